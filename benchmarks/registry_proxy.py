@@ -1,0 +1,105 @@
+"""Runs a command behind a loopback proxy that lets it reach package registries and no other host.
+
+    python -m benchmarks.registry_proxy COMMAND...
+
+Real projects' CI steps reach for many hosts. As root on Linux the command also gets a network of
+its own that holds only the proxy, so that a program which ignores proxy settings reaches nothing.
+"""
+
+import ctypes
+import os
+import selectors
+import socket
+import socketserver
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
+
+from stitch_action.sandbox.indexes import install_settings
+
+REGISTRIES = {
+    *("pypi.org", "files.pythonhosted.org", "registry.npmjs.org", "conda.anaconda.org"),
+    *("proxy.golang.org", "sum.golang.org", "index.crates.io", "static.crates.io"),
+    *("repo.maven.apache.org", "repo1.maven.org"),
+}
+_NEW_NETWORK = 0x40000000
+
+
+class RegistryProxy(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+
+    def __init__(self, allowed: set[str]) -> None:
+        super().__init__(("127.0.0.1", 0), _Tunnel)
+        self.allowed = allowed
+        self.refused: list[str] = []
+
+    @property
+    def variables(self) -> dict[str, str]:
+        url = f"http://127.0.0.1:{self.server_address[1]}"
+        names = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": "localhost,127.0.0.1,::1"}
+        return names | {name.lower(): value for name, value in names.items()}
+
+
+class _Tunnel(socketserver.StreamRequestHandler):
+    server: RegistryProxy
+    rbufsize = 0
+
+    def handle(self) -> None:
+        with suppress(OSError, ValueError):
+            method, target, _ = self.rfile.readline().decode().split()
+            while self.rfile.readline().strip():
+                pass
+            address = urlsplit(target if "//" in target else f"//{target}")
+            if method != "CONNECT" or address.hostname not in self.server.allowed:
+                self.server.refused.append(address.hostname or target)
+                self.wfile.write(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")
+                return
+            with socket.create_connection((address.hostname, address.port)) as registry:
+                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                _relay(self.connection, registry)
+
+
+def _relay(one: socket.socket, other: socket.socket) -> None:
+    with selectors.DefaultSelector() as selector:
+        selector.register(one, selectors.EVENT_READ, other)
+        selector.register(other, selectors.EVENT_READ, one)
+        while True:
+            for ready, _ in selector.select():
+                if not (data := ready.fileobj.recv(1 << 16)):
+                    return
+                ready.data.sendall(data)
+
+
+def configured_registries() -> set[str]:
+    urls = (url for value in install_settings().values() for url in value.replace(",", " ").split())
+    return REGISTRIES | {urlsplit(url).hostname for url in urls if url.startswith("https://")}
+
+
+@contextmanager
+def behind_proxy(allowed: set[str] | None = None) -> Iterator[RegistryProxy]:
+    """Sets the proxy variables, and moves this thread to its own network for good."""
+    allowed = configured_registries() if allowed is None else allowed
+    with ThreadPoolExecutor(1) as outside:
+        outside.submit(bool).result()  # a network is per thread, and this one keeps the machine's
+        if sys.platform == "linux" and ctypes.CDLL(None).unshare(_NEW_NETWORK) == 0:
+            subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+        else:
+            print("Programs that ignore proxy settings can still reach any host.", file=sys.stderr)
+        with RegistryProxy(allowed) as proxy:
+            outside.submit(proxy.serve_forever)
+            os.environ.update(proxy.variables)
+            try:
+                yield proxy
+            finally:
+                proxy.shutdown()
+
+
+if __name__ == "__main__":
+    with behind_proxy() as running:
+        code = subprocess.run(sys.argv[1:], check=False).returncode
+    if running.refused:
+        print(f"Refused: {', '.join(sorted(set(running.refused)))}", file=sys.stderr)
+    sys.exit(code)
