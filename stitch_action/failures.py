@@ -16,6 +16,7 @@ class ErrorType(StrEnum):
     UNKNOWN = "unknown"
     INFRA = "infra"
     FLAKY = "flaky"
+    POLICY = "policy"  # a rule about the pull request, or a job that judges no code
 
     @property
     def is_light(self) -> bool:

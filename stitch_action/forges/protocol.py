@@ -71,13 +71,14 @@ class Job:
     url: str
     attempt: int = 1  # how many times a job of this name has run in this run
     may_fail: bool = False  # GitLab's allow_failure
-    failed_step: str = ""  # GitHub: the name of the first step that failed
+    failed_step: str = ""  # GitHub: the first step that failed or was cancelled
     passed_steps: tuple[str, ...] = ()  # GitHub: the steps that ran and succeeded
     failure_reason: str = ""  # GitLab's own word for it, such as runner_system_failure
     # GitLab: the trigger jobs that lead to its child pipeline. Two children may use one job name.
     triggered_by: tuple[str, ...] = ()
     started_at: str = ""  # a job that GitHub only copied into a new attempt keeps its time
     is_queued: bool = False  # no runner has taken it yet
+    timed_out: bool = False  # it ran into its time limit, and its state is `failure`
 
 
 @dataclass(frozen=True)
@@ -154,8 +155,8 @@ class Forge(Protocol):
     def latest_finished_run(self, branch: str, workflow_path: str) -> Run | None:
         """The newest run of that workflow on `branch` itself that passed or failed."""
 
-    def last_pass(self, branch: str, workflow_path: str) -> str | None:
-        """The id of the newest run of that workflow that passed for `branch`."""
+    def passed_runs(self, branch: str, workflow_path: str) -> list[Run]:
+        """The last few runs of that workflow that passed for `branch`, newest first."""
 
     def jobs(self, run: Run) -> list[Job]:
         """The latest attempt of each job, child pipelines included, without stitch's own."""

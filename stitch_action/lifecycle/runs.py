@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from stitch_action.config.globs import is_selected
 from stitch_action.forges.protocol import Forge, Job, Run
 from stitch_action.lifecycle.failures import FailedJob, Failure, diagnose_job, group_by_cause
+from stitch_action.lifecycle.green_logs import GreenLogs
 from stitch_action.lifecycle.screening import OWN_WORKFLOW
 from stitch_action.results import Progress, quietly
 from stitch_action.text import counted
@@ -29,7 +30,8 @@ class RunCache:
         self.jobs = functools.cache(forge.jobs)
         self.earlier_jobs = functools.cache(forge.earlier_jobs)
         self.latest_finished_run = functools.cache(forge.latest_finished_run)
-        self.last_pass = functools.cache(forge.last_pass)
+        self._passed_runs = functools.cache(forge.passed_runs)
+        self.green_log = GreenLogs(forge, origin, self.jobs, self._passed_runs).of
         self.on_failed_commit = functools.cache(self._on_failed_commit)
         self.failures = functools.cache(self._failures)
 
@@ -37,6 +39,11 @@ class RunCache:
         """Call it after a re-run, which changes runs and their jobs."""
         for cached in (self.jobs, self.earlier_jobs, self.on_failed_commit, self.failures):
             cached.cache_clear()
+
+    def last_pass(self, branch: str, workflow_path: str) -> str | None:
+        """The id of the newest run that passed. On GitLab a schedule may run other jobs."""
+        passed = self._passed_runs(branch, workflow_path)
+        return next((r.id for r in passed if self._forge.platform == "github" or is_ci(r)), None)
 
     def failures_of(self, runs: Iterable[Run]) -> list[Failure]:
         failed = [(run, job) for run in runs for job in self.jobs(run) if self._counts(run, job)]

@@ -16,7 +16,8 @@ its merge into the base: always on GitHub, and under `rules.merged_results` on G
 | | `merge_pull`, `label`, `comment`, `approve`, `cancel`, `queue_for_merge` |
 | look | `head`, `branches`, `files`, `git`, `runs`, `pulls`, `requests`, `writes`, `signed` |
 | handle events | `events` (each has `.env`, `.run`, `.finish()`), `drain`; `env` for `stitch fix` |
-| pace CI | `hold`, `release`; `runner = lambda job, files: (state, log)` in place of a shell |
+| pace CI | `hold`, `release`; `runner = lambda job, files: (state, log)` in place of a shell, |
+| | where the state may also be `timed_out` |
 | inject faults | `fail(502, path=..., after_effect=True)`, `fault_for`, `before`, `after_write`, |
 | | `fail_push`, `latency` |
 | refuse things | the fields of `rules` (see `model.Rules`), and `token=` |

@@ -150,12 +150,18 @@ class GitHubSimulator(Simulator, GitHubApi):
         run.attempt, run.state, run.jobs = run.attempt + 1, "pending", []
         for old in previous:
             kept = {"state": old.state, "log": old.log, "step_states": old.step_states}
-            kept["started"] = old.started
+            kept |= {"started": old.started, "annotations": old.annotations}
             if old in jobs or again & set(old.plan.needs):
                 again.add(old.plan.key)
                 kept = {}
             run.jobs.append(self.add_job(run, old.plan, attempt=run.attempt, **kept))
         self.advance(run)
+
+    def time_out(self, job):
+        """Gives the line that ends its log."""
+        job.state = "cancelled"
+        job.annotations = ["The job has exceeded the maximum execution time of 10m0s"]
+        return "##[error]The operation was canceled."
 
     def job_env(self, job):
         run = job.run

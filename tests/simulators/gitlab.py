@@ -142,6 +142,11 @@ class GitLabSimulator(Simulator, GitLabApi):
         env = self.job_env(run.own_job) | self._variables(run) | {"STITCH_GITLAB_TOKEN": self.token}
         return Event(run, env, finish)
 
+    def time_out(self, job):
+        """Gives the line that ends its log."""
+        job.state, job.failure_reason = "failure", "job_execution_timeout"
+        return "ERROR: Job failed: execution took longer than 10m0s seconds"
+
     def job_env(self, job):
         token = self.tokens["default"].value
         return {

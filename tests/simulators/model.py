@@ -15,6 +15,7 @@ class Rules:
     held_pull_runs: bool = True  # GitHub: else GITHUB_TOKEN's pull requests get no run, as on GHES
     dispatch_returns_run: bool = True  # GitHub: else `return_run_details` is refused, as on GHES
     run_list_lags: bool = False  # GitHub: filtered lists never show the runs that start meanwhile
+    fail_fast: bool = False  # GitHub: a matrix's leg that fails cancels the legs after it
     merged_results: bool = False  # GitLab
     private_includes: bool = False  # GitLab: a project's bot cannot read an `include: project`
     signed_commits: bool = False

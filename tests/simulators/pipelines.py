@@ -89,8 +89,15 @@ class Pipelines:
             self.trigger_child(job)
         elif self.rules.billing_stop:
             job.state, job.failure_reason = "failure", "ci_quota_exceeded"
+        elif self.rules.fail_fast and (failed := self._failed_leg(job)):
+            job.state = "cancelled"
+            job.annotations = [f'The strategy configuration was canceled because "{failed}" failed']
         else:
             self._run_steps(job)
+
+    def _failed_leg(self, job):
+        legs = (leg for leg in job.run.jobs if leg.plan.key == job.plan.key)
+        return next((leg.name for leg in legs if leg.state == "failure"), None)
 
     def _run_steps(self, job):
         steps, job.started = job.plan.steps, job.id
@@ -100,6 +107,8 @@ class Pipelines:
             scripts = [index for index, step in enumerate(steps) if step.script]
             last = names.index(job.failed_step) if job.failed_step else max(scripts, default=0)
             outputs = [(step, "", 0) for step in steps[:last]]
+            if job.state == "timed_out":
+                log = f"{log}\n{self.time_out(job)}"
             outputs += [(steps[last], log or "", int(job.state == "failure"))]
             job.log = None if log is None else self.format_log(outputs, job).encode()
         else:

@@ -92,6 +92,7 @@ def is_own_workflow(run: shapes.GitHubRun) -> bool:
 
 def job_from(data: shapes.GitHubJob, run: Run) -> Job:
     steps = [(step["name"], state_of(step)) for step in data.get("steps") or []]
+    stopped = (name for name, state in steps if state in ("failure", "cancelled"))
     return Job(
         id=str(data["id"]),
         run_id=run.id,
@@ -99,10 +100,11 @@ def job_from(data: shapes.GitHubJob, run: Run) -> Job:
         state=state_of(data),
         url=data.get("html_url") or run.url,
         attempt=data.get("run_attempt") or run.attempt,
-        failed_step=next((name for name, state in steps if state == "failure"), ""),
+        failed_step=next(stopped, ""),
         passed_steps=tuple(name for name, state in steps if state == "success"),
         started_at=data.get("started_at") or "",
         is_queued=data.get("status") == "queued",
+        timed_out=data.get("conclusion") == "timed_out",
     )
 
 

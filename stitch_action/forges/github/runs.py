@@ -3,6 +3,7 @@
 import contextlib
 import posixpath
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import cast
 
 from stitch_action.forges.api import Json, StatusError, segment
@@ -14,12 +15,16 @@ from stitch_action.forges.logs import download_log
 from stitch_action.forges.protocol import Job, Merge, NoLogError, Run
 
 NEWEST_RUNS = 50
+MAX_CANCELLED_JOBS = 10  # how many are asked why; each is a request
+_TIME_LIMIT = "exceeded the maximum execution time"
+_RUN_CANCELLED = ("The run was canceled", "Canceling since a higher priority")
 
 
 class GitHubRuns(GitHubPulls):
     def __init__(self, api: GitHubApi) -> None:
         self._api = api
         self._check_runs: dict[str, str] = {}  # by job id
+        self._annotations: dict[str, list[str]] = {}  # by job id
         self._checkouts: dict[str, Checkouts] = {}  # by job id
         self._base_branches: dict[str, list[str]] = {}  # of open pull requests, by their branch
         self._dispatched: dict[str, list[str | None]] = {}  # run ids by branch; None if not told
@@ -50,19 +55,19 @@ class GitHubRuns(GitHubPulls):
         finished = (run for run in runs if run.state in ("success", "failure"))
         return next((run for run in finished if run.trigger != "pull_request"), None)
 
-    def last_pass(self, branch: str, workflow_path: str) -> str | None:
+    def passed_runs(self, branch: str, workflow_path: str) -> list[Run]:
         query = {"branch": branch, "status": "success", "per_page": "10"}
         page = self._api.find(f"{_workflow(workflow_path)}/runs", shapes.GitHubRunPage, query)
-        runs = self._own(page, branch)
-        return next((run.id for run in runs if run.state == "success"), None)
+        return [run for run in self._own(page, branch) if run.state == "success"]
 
     def jobs(self, run: Run) -> list[Job]:
-        return self._jobs(run, "latest")
+        return self._with_timeouts(self._jobs(run, "latest"))
 
     def earlier_jobs(self, run: Run) -> list[Job]:
         if run.attempt == 1:
             return []
-        return [job for job in self._jobs(run, "all") if job.attempt < run.attempt]
+        earlier = [job for job in self._jobs(run, "all") if job.attempt < run.attempt]
+        return self._with_timeouts(earlier)
 
     def log(self, job: Job) -> Iterator[bytes]:
         path = f"actions/jobs/{segment(job.id)}/logs"
@@ -188,15 +193,42 @@ class GitHubRuns(GitHubPulls):
             self._check_runs[str(data["id"])] = posixpath.basename(data.get("check_run_url") or "")
         return [payloads.job_from(data, run) for data in listed]
 
+    def _with_timeouts(self, jobs: list[Job]) -> list[Job]:
+        """GitHub calls a job that hit its time limit cancelled. Only an annotation says why."""
+        failed = {(_matrix_of(job), job.attempt) for job in jobs if job.state == "failure"}
+        started = [job for job in jobs if job.state == "cancelled" and job.passed_steps]
+        unexplained = [job for job in started if (_matrix_of(job), job.attempt) not in failed]
+        late = []
+        for job in sorted(unexplained, key=lambda job: job.started_at)[:MAX_CANCELLED_JOBS]:
+            errors = self._errors_of(job)
+            if any(_TIME_LIMIT in error for error in errors):
+                late.append(job)
+            elif any(error.startswith(_RUN_CANCELLED) for error in errors):
+                break
+        return [replace(j, state="failure", timed_out=True) if j in late else j for j in jobs]
+
     def _why_no_log(self, job: Job) -> str:
         """A job that never got a runner, as after a billing stop, says why in an annotation."""
-        check_run = segment(self._check_runs.get(job.id) or job.id)
-        path = f"check-runs/{check_run}/annotations"
-        notes = self._api.find(path, list[shapes.GitHubAnnotation], absent=(403, 404)) or []
-        reasons = [note["message"] or "" for note in notes if note["annotation_level"] == "failure"]
-        if not reasons:
+        if not (errors := self._errors_of(job)):
             return "It never started or is not finished; its page says which."
-        return f"GitHub says: {' '.join(reasons[0].split())[:500]}"
+        return f"GitHub says: {' '.join(errors[0].split())[:500]}"
+
+    def _errors_of(self, job: Job) -> list[str]:
+        """Its annotations of the level `failure`; none if the token may not read them."""
+        if job.id not in self._annotations:
+            path = f"check-runs/{segment(self._check_runs.get(job.id) or job.id)}/annotations"
+            shape, query = list[shapes.GitHubAnnotation], {"per_page": 100}
+            notes = self._api.find(path, shape, query, absent=(403, 404)) or []
+            errors = [
+                note["message"] or "" for note in notes if note["annotation_level"] == "failure"
+            ]
+            self._annotations[job.id] = errors
+        return self._annotations[job.id]
+
+
+def _matrix_of(job: Job) -> str:
+    """What the legs of one matrix share, of which a failure cancels the others."""
+    return job.name.partition(" (")[0]
 
 
 def _workflow(path: str) -> str:

@@ -109,6 +109,7 @@ def _job(data: shapes.GitLabJob, attempt: int, pipeline_id: str, trigger: Job | 
         may_fail=bool(data.get("allow_failure")),
         failure_reason=data.get("failure_reason") or "",
         is_queued=data["status"] in ("created", "pending", "waiting_for_resource"),
+        timed_out=data.get("failure_reason") in ("job_execution_timeout", "server_timeout_running"),
     )
     if trigger is None:
         return job

@@ -77,12 +77,12 @@ class GitLabPipelines(GitLabMergeRequests):
                     return run
         return None
 
-    def last_pass(self, branch: str, workflow_path: str) -> str | None:
+    def passed_runs(self, branch: str, workflow_path: str) -> list[Run]:
         listed = self._api.get(
             "pipelines", _PIPELINES, {"ref": branch, "status": "success", "per_page": 10}
         )
-        own = (data for data in listed if data.get("source") in _TRIGGERS)
-        return next((str(data["id"]) for data in own if data["status"] == "success"), None)
+        own = (data for data in listed if data.get("source") != "external")
+        return [self._run_from(data) for data in own if data["status"] == "success"]
 
     def jobs(self, run: Run) -> list[Job]:
         cached = self._cached_jobs.pop(run.id, None)
