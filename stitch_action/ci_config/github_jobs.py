@@ -25,7 +25,7 @@ _WRITE_PERMISSIONS = ("contents", "packages", "pages", "id-token", "deployments"
 
 
 def load_mapping(content: bytes, path: str) -> dict[str, Any]:
-    documents = [data for data, _ in load_documents(content, path) if data is not None]
+    documents = [data for data in load_documents(content, path) if data is not None]
     data = as_mapping(documents[0] if documents else None)
     return {"on" if key == "True" else key: value for key, value in data.items()}  # YAML 1.1
 

@@ -55,7 +55,7 @@ class MergedConfig:
         self._seen.add(f"{path}{inputs}")
         if len(self._seen) > MAX_INCLUDES:
             raise FixError(f"{path} is past GitLab's limit of {MAX_INCLUDES} included files.")
-        documents = [as_mapping(d) for d, _ in load_documents(self._read(path) or b"", path) if d]
+        documents = [as_mapping(d) for d in load_documents(self._read(path) or b"", path) if d]
         data = documents[-1] if documents else {}
         if len(documents) > 1:
             declared = as_mapping(as_mapping(documents[0].get("spec")).get("inputs"))

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from stitch_action.config.schema import Config, ConfigSection
-from stitch_action.config.yaml_files import MAX_BYTES, data_of, load_documents
+from stitch_action.config.yaml_files import MAX_BYTES, data_of, load_with_nodes
 from stitch_action.errors import FixError
 
 CONFIG_NAMES = (".stitch.yml", ".stitch.yaml")
@@ -36,7 +36,7 @@ def read_config(read: ReadFile) -> Config:
 
 def parse_config(name: str, content: bytes) -> Config:
     content = content.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # pasted from a web page
-    documents = [pair for pair in load_documents(content, name) if pair[0] is not None]
+    documents = [pair for pair in load_with_nodes(content, name) if pair[0] is not None]
     if not documents:
         return Config()
     if len(documents) > 1:

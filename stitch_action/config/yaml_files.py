@@ -1,5 +1,8 @@
 """Reads YAML that we don't trust, within limits, and says where it is wrong."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from copy import deepcopy
 from typing import Any
 
 import yaml
@@ -11,29 +14,51 @@ MAX_DEPTH = 50
 MAX_VALUES = 200_000  # with aliases expanded, which is how a small file becomes a huge one
 
 
-class _Loader(yaml.SafeLoader):
+class _Constructor(yaml.constructor.SafeConstructor):
     """Keeps a tagged value, such as GitLab's `!reference [a, b]`, as `{"!reference": [a, b]}`."""
 
 
-def _tagged(loader: _Loader, suffix: str, node: yaml.Node) -> dict[str, Any]:
+def _tagged(constructor: _Constructor, suffix: str, node: yaml.Node) -> dict[str, Any]:
     if isinstance(node, yaml.SequenceNode):
-        return {f"!{suffix}": loader.construct_sequence(node, deep=True)}
+        return {f"!{suffix}": constructor.construct_sequence(node, deep=True)}
     problem = f"unknown tag !{suffix} (a value that starts with ! needs quotes)"
     raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
 
 
-_Loader.add_multi_constructor("!", _tagged)
+_Constructor.add_multi_constructor("!", _tagged)
 
 
-def load_documents(content: bytes, name: str) -> list[tuple[Any, yaml.Node]]:
-    """Each document's data, beside the nodes that know its lines."""
+def load_documents(content: bytes, name: str) -> list[Any]:
+    """The data of each document."""
+    with suppress(FixError), _explaining(content, name):
+        return list(map(data_of, _compose(content, name, yaml.CSafeLoader)))
+    # libyaml is ten times as fast, but Python's parser says more exactly what is wrong.
+    return [data for data, _ in load_with_nodes(content, name)]
+
+
+def load_with_nodes(content: bytes, name: str) -> list[tuple[Any, yaml.Node]]:
+    """Each document's data, beside the nodes that know its place in the text."""
+    with _explaining(content, name):
+        nodes = _compose(content, name, yaml.SafeLoader)
+        # Building data flattens merge keys in place.
+        return [(data_of(deepcopy(node)), node) for node in nodes]
+
+
+def data_of(node: yaml.Node) -> Any:
+    return _Constructor().construct_document(node)
+
+
+def _compose(content: bytes, name: str, loader: Any) -> list[yaml.Node]:
     if len(content) > MAX_BYTES:
         raise FixError(f"{name} is over the limit of {MAX_BYTES:,} bytes.")
+    _check_size(yaml.parse(content, loader), name)
+    return list(yaml.compose_all(content, loader))
+
+
+@contextmanager
+def _explaining(content: bytes, name: str) -> Iterator[None]:
     try:
-        _check_size(content, name)
-        pairs = zip(*(yaml.compose_all(content, _Loader) for _ in range(2)), strict=True)
-        # Building data flattens merge keys in place, so the nodes handed back are a second copy.
-        return [(data_of(flattened), node) for flattened, node in pairs]
+        yield
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise FixError(f"{name}{line}: {error.problem}. Correct the YAML there.") from None
@@ -44,15 +69,11 @@ def load_documents(content: bytes, name: str) -> list[tuple[Any, yaml.Node]]:
         raise FixError(f"{name}: {error}. Put that value in quotes.") from None
 
 
-def data_of(node: yaml.Node) -> Any:
-    return _Loader("").construct_document(node)
-
-
-def _check_size(content: bytes, name: str) -> None:
+def _check_size(events: Iterable[yaml.Event], name: str) -> None:
     values = 0
     open_collections: list[tuple[str | None, int]] = []
     anchor_sizes: dict[str | None, int] = {}
-    for event in yaml.parse(content, _Loader):
+    for event in events:
         values += 1
         if isinstance(event, yaml.CollectionStartEvent):
             open_collections.append((event.anchor, values))

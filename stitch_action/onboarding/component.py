@@ -9,7 +9,7 @@ import yaml
 from stitch_action.ci_config.gitlab_pipeline import read_pipeline
 from stitch_action.ci_config.jobs import as_list, as_mapping, as_text
 from stitch_action.config.loading import ReadFile
-from stitch_action.config.yaml_files import load_documents
+from stitch_action.config.yaml_files import load_documents, load_with_nodes
 from stitch_action.errors import FixError
 from stitch_action.forges.gitlab.jobs import OWN_JOB_NAME
 
@@ -30,7 +30,7 @@ def has_component(read: ReadFile, path: str) -> bool:
 
     if read_pipeline(read_and_record, path).jobs_named(OWN_JOB_NAME):
         return True
-    documents = (data for name in paths for data, _ in load_documents(read(name) or b"", name))
+    documents = (data for name in paths for data in load_documents(read(name) or b"", name))
     entries = (entry for data in documents for entry in as_list(as_mapping(data).get("include")))
     values = (v for entry in entries for v in as_mapping(entry).values() or [entry])
     return any(_INCLUDED.search(as_text(part)) for value in values for part in as_list(value))
@@ -39,7 +39,7 @@ def has_component(read: ReadFile, path: str) -> bool:
 def with_component(content: bytes, path: str) -> bytes | None:
     """The CI file with the component included, by inserting text alone. None if every insertion
     would change what the rest of the file means."""
-    documents = [pair for pair in load_documents(content, path) if pair[0] is not None]
+    documents = [pair for pair in load_with_nodes(content, path) if pair[0] is not None]
     *header, data = [data for data, _ in documents] or [{}]
     if not isinstance(data, dict):
         return None
@@ -92,6 +92,6 @@ def _above_its_comments(text: str, place: int) -> int:
 
 def _parsed(content: bytes, path: str) -> list[Any] | None:
     try:
-        return [data for data, _ in load_documents(content, path) if data is not None]
+        return [data for data in load_documents(content, path) if data is not None]
     except FixError:
         return None

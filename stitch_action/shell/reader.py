@@ -190,7 +190,7 @@ class Reader:
 def _parse(text: str, path: str) -> object:
     try:
         if path.endswith((".yml", ".yaml")):
-            return next((data for data, _ in load_documents(text.encode(), path)), None)
+            return next(iter(load_documents(text.encode(), path)), None)
         return json.loads(text) if path.endswith(".json") else tomli.loads(text)
     except (ValueError, FixError):
         raise UnreadableError(f"{path} has a syntax error") from None

@@ -51,7 +51,7 @@ def _parse(file: TextFile) -> Any:
         plain = _JSON_EXTRAS.sub(r"\1", _JSON_EXTRAS.sub(r"\1", file.text))
         return json.loads(plain) if plain.strip() else {}
     if path.suffix in (".yml", ".yaml"):
-        return [data for data, _ in load_documents(file.text.encode(), file.path)]
+        return load_documents(file.text.encode(), file.path)
     if path.suffix in (".ini", ".cfg") or path.name in _INI_NAMES:
         parser = configparser.RawConfigParser(strict=False, allow_no_value=True, default_section="")
         parser.read_string(f"[top]\n{file.text}")
