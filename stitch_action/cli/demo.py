@@ -5,7 +5,8 @@ import click
 from stitch_action.cli.options import repair_options
 from stitch_action.config.settings import Overrides
 from stitch_action.demo.project import fix_sample, next_steps
-from stitch_action.report.pull_request import pull_request_text
+from stitch_action.report.commit_style import CommitStyle
+from stitch_action.report.pull_request import headline, pull_request_text
 from stitch_action.report.terminal import report
 from stitch_action.results import FixResult
 
@@ -18,7 +19,7 @@ def demo(overrides: Overrides, output: str, verbose: bool) -> int:
     def after_diff(result: FixResult) -> dict[str, str]:
         if result.status != "fixed":
             return {}
-        title, body = pull_request_text(result, target="main")
+        title, body = headline(result, CommitStyle()), pull_request_text(result, target="main")
         return {
             "The pull request that stitch would open in CI": f"{title}\n\n{body.strip()}",
             "Next": next_steps(overrides),

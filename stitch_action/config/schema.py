@@ -3,7 +3,8 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic_core import PydanticCustomError
 
 from stitch_action.results import PatchSource
 
@@ -143,8 +144,23 @@ class Config(ConfigSection):
     delivery: DeliveryKind | DeliveryBySource = Field(
         default="pull_request", description="Where fixes go."
     )
+    commit_message: str | None = Field(
+        default=None, description="For a fix's commit and title. {summary} says what it fixes."
+    )
     validation: Validation = Field(default_factory=Validation)
     notify: Notify = Field(default_factory=Notify)
+
+    @field_validator("commit_message")
+    @classmethod
+    def _knows_placeholders(cls, template: str | None) -> str | None:
+        subject, _, rest = (template or "").strip().partition("\n")
+        for placeholder in re.findall(r"\{+\s*\w+\s*\}+", subject.replace("{summary}", "") + rest):
+            raise PydanticCustomError(
+                "placeholder",
+                "{found} would stay as it is. Only {known} in the first line is filled in",
+                {"found": placeholder, "known": "{summary}"},
+            )
+        return template
 
     @property
     def secret_globs(self) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stitch_action.git.changes import SUBMODULE, FileChange, changes_between
-from stitch_action.git.command import Git
+from stitch_action.git.command import Git, nul_separated
 from stitch_action.git.working_copy import WorkingCopy
 
 
@@ -25,13 +25,11 @@ def uncommitted_changes(workspace: WorkingCopy, base: str) -> list[FileChange]:
 
 def _changes_since(git: Git, tree: str, workspace: WorkingCopy) -> list[FileChange]:
     """Stages everything in a scratch index, where git converts files as a commit would."""
-    places = ("--git-path", "objects", "--git-path", "index")
-    answer = os.fsdecode(git.raw("rev-parse", "--path-format=absolute", *places))
-    objects, index = answer.splitlines()
+    objects, index = git.paths("objects", "index")
     with tempfile.TemporaryDirectory(prefix="stitch-guard-") as folder:
         (Path(folder) / "info").mkdir()
         (Path(folder) / "info/alternates").write_bytes(os.fsencode(objects))
-        if Path(index).is_file():
+        if index.is_file():
             shutil.copy2(index, folder)
         scratch = Git(
             git.cwd,
@@ -40,7 +38,7 @@ def _changes_since(git: Git, tree: str, workspace: WorkingCopy) -> list[FileChan
         )
         scratch.raw("add", "--update")
         if new := _new_files(scratch, workspace):
-            names = os.fsencode("\0".join([*new, ""]))
+            names = nul_separated(new)
             scratch.raw("update-index", "--add", "--replace", "-z", "--stdin", stdin=names)
         return changes_between(scratch, tree, scratch.text("write-tree", "--missing-ok"))
 

@@ -10,7 +10,7 @@ from stitch_action.git.command import GitError
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.cleanup import fix_marker
 from stitch_action.lifecycle.context import Context
-from stitch_action.lifecycle.fix_branch import FixBranch
+from stitch_action.lifecycle.fix_branch import FixBranch, title_of
 from stitch_action.lifecycle.ledger import Entry
 from stitch_action.lifecycle.outcomes import Outcome, unique
 from stitch_action.lifecycle.polling import grace_seconds, wait_until
@@ -89,13 +89,14 @@ def put_pull(
     stage = f"{'final' if is_final else 'draft'} {code or result.status} {result.proof}"
     marker = fix_marker(context, fix.head, stage)
     links = _completed(context, fix, result, links)
-    title, body = pull_request_text(result, context.target, links)
-    body += f"\n\n{marker}"
+    body = f"{pull_request_text(result, context.target, links)}\n\n{marker}"
     draft = not is_final or result.status != "fixed"
     try:
-        pull = fix.pull or forge.open_pull(fix.name, context.target, title, body, draft=draft)
+        pull = fix.pull or forge.open_pull(
+            fix.name, context.target, title_of(context, fix), body, draft=draft
+        )
         if marker not in pull.body:
-            title = title if code == Escalation.NEEDS_REVIEW else pull.title
+            title = title_of(context, fix) if code == Escalation.NEEDS_REVIEW else pull.title
             # The body goes last, since its marker says that the rest is done.
             forge.update_pull(pull, title, pull.body, draft=draft)
             pull = replace(pull, title=title, draft=draft)

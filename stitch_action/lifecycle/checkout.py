@@ -1,17 +1,21 @@
 """A scratch checkout of the failed commit, and the fix commit that is made from it."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from stitch_action.errors import FixError
+from stitch_action.git.command import nul_separated
 from stitch_action.git.folder_workspace import FolderWorkspace
 from stitch_action.git.scratch import scratch_checkout
 from stitch_action.git.workspace import Snapshot, Workspace
 from stitch_action.intent.recording import record_fix
+from stitch_action.lifecycle.commit_rules import RECENT_COMMITS, read_commit_style
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.fix_branch import FixBranch
 from stitch_action.lifecycle.trailers import Trailers, compose_message
+from stitch_action.report.commit_style import CommitStyle
 from stitch_action.report.pull_request import headline
 from stitch_action.results import FixResult
 
@@ -26,6 +30,7 @@ class Checkout:
     start: Snapshot  # `parent`
     suspect: tuple[str, str] | None
     merge: str | None  # the merge that CI tested, if a commit here would bring it to the fix branch
+    style: Callable[[], CommitStyle]
 
     def commit(self, diffs: Sequence[str], patch: FixResult, trailers: Trailers) -> str:
         """Built from the diffs that the guard passed, whatever repository code left on the disk."""
@@ -34,10 +39,10 @@ class Checkout:
         if not all(map(workspace.apply, diffs)):
             raise FixError("A patch no longer applies to the commit that it was made for.")
         paths = [change.path for change in workspace.changes(self.start)]
-        subject, diagnosis = headline(patch), patch.diagnosis
+        style, diagnosis = self.style(), patch.diagnosis
         recorded = record_fix(
             workspace.root,
-            title=subject,
+            title=headline(patch, CommitStyle()),
             failure=diagnosis.cause if diagnosis else "",
             cause=patch.explanation,
             tried=patch.tried,
@@ -45,11 +50,11 @@ class Checkout:
             related=[stitch.partition(":")[0] for stitch in patch.stitches],
         )
         stitch_id, *stitch_file = recorded or [""]
-        listing = "".join(f"{path}\0" for path in [*paths, *stitch_file])
         adding = ("update-index", "--add", "--remove", "-z", "--stdin")
-        git.raw(*adding, stdin=listing.encode(errors="surrogateescape"))
+        git.raw(*adding, stdin=nul_separated([*paths, *stitch_file]))
         tree = git.text("write-tree")
-        message = compose_message(subject, replace(trailers, stitch_id=stitch_id, tree=tree))
+        trailers = replace(trailers, stitch_id=stitch_id, tree=tree)
+        message = compose_message(headline(patch, style), trailers, style)
         return git.text("commit-tree", tree, "-p", self.parent, stdin=message.encode())
 
 
@@ -61,14 +66,14 @@ def check_out(
     remote, tip = context.remote, fix.head if fix else context.origin.sha
     failed = merge or (fix and fix.trailers.base) or context.origin.sha
     context.progress("Fetching the commit")
-    remote.fetch(tip, depth=2 + (fix.trailers.commits if fix else 0))
+    remote.fetch(tip, depth=RECENT_COMMITS + (fix.trailers.commits if fix else 0))
     if not remote.git.commit_of(failed):
         raise FixError("The fix branch no longer starts from the commit that failed. Delete it.")
     if remote.git.text("ls-tree", failed, ".stitch/stitches"):
         remote.fetch(tip, depth=BLAME_DEPTH)
     parent = merge or tip
     if fix and merge:
-        parent = remote.merge(fix.head, merge, "Update the fix from the base branch")
+        parent = remote.merge(fix.head, merge, "Merge the base branch into the fix")
     with scratch_checkout() as scratch:
         history = scratch.check_out(remote.git, failed)
         with FolderWorkspace(scratch.root, history) as workspace:
@@ -79,4 +84,6 @@ def check_out(
             scratch.add_repository(history, share_objects=False)
             before = history.commit_of(f"{failed}^")
             suspect = (before, parent) if before else None
-            yield Checkout(workspace, parent, broken, start, suspect, merge)
+            template = context.settings.config.commit_message
+            style = functools.partial(read_commit_style, remote.git, context.origin.sha, template)
+            yield Checkout(workspace, parent, broken, start, suspect, merge, style)

@@ -87,14 +87,24 @@ def has_moved(context: Context, fix: FixBranch | None) -> bool:
     return any(heads.get(ref) != sha for ref, sha in expected.items())
 
 
+def title_of(context: Context, fix: FixBranch) -> str:
+    """The subject of the commit that began the fix, or of the one that asks for review."""
+    return _messages(context, fix)[-1 if fix.trailers.review else 0].partition("\n")[0]
+
+
 def earlier_attempts(context: Context, fix: FixBranch) -> list[str]:
     """A sentence for each commit on a fix branch that CI has turned down, oldest first."""
+    commits = filter(None, map(read_trailers, _messages(context, fix)))
+    return [f"A commit on the fix branch, after which CI failed: {c.explanation}" for c in commits]
+
+
+def _messages(context: Context, fix: FixBranch) -> list[str]:
+    """Of the branch's own commits, oldest first."""
     remote, count = context.remote, fix.trailers.commits
-    if not remote.git.commit_of(f"{fix.head}~{count}"):
+    if not remote.git.commit_of(f"{fix.head}~{count - 1}"):
         remote.fetch(fix.head, depth=count + 1)
     log = ("log", "-z", "--format=%B", "--first-parent", f"-{count}", "--reverse", fix.head)
-    commits = filter(None, map(read_trailers, remote.git.fields(*log)))
-    return [f"A commit on the fix branch, after which CI failed: {c.explanation}" for c in commits]
+    return remote.git.fields(*log)
 
 
 def patch_between(context: Context, base: str, tip: str) -> str:

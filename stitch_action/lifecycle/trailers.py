@@ -11,11 +11,14 @@ from dataclasses import asdict, dataclass, field
 from urllib.parse import quote, unquote
 
 from stitch_action.errors import FixError
+from stitch_action.lifecycle.remote import AUTHOR
+from stitch_action.report.commit_style import CommitStyle
 from stitch_action.report.escaping import for_line
 from stitch_action.results import PatchSource, Proof, Usage
 
 FIXED = "mended"  # as stored in the trailers of open fix branches
 _TRAILER = re.compile(r"^Stitch-([A-Za-z-]+): *(.*?)\s*$", re.M)
+_ANY_TRAILER = re.compile(r"[A-Za-z-]+: ")
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Trailers:
         return [job for job in self.jobs if job.outcome == FIXED]
 
 
-def compose_message(subject: str, trailers: Trailers) -> str:
+def compose_message(subject: str, trailers: Trailers, style: CommitStyle) -> str:
     pairs = [
         ("Target", _escape(trailers.target)),
         ("Retry", trailers.retries),
@@ -70,11 +73,20 @@ def compose_message(subject: str, trailers: Trailers) -> str:
         ("Id", trailers.stitch_id),
         ("Tree", trailers.tree),
     ]
-    explanation = for_line(trailers.explanation, 2000)
+    own = [f"Stitch-{name}: {value}" for name, value in pairs if value]
+    footer = [line for line in style.extra_lines if _ANY_TRAILER.match(line)]
+    if style.signs_off and not any(line.startswith("Signed-off-by:") for line in footer):
+        footer.append("Signed-off-by: {} <{}>".format(*AUTHOR))
+    explanation, width = for_line(trailers.explanation, 2000), style.line_width
     paragraphs = (
         subject,
-        textwrap.fill(explanation, 72, break_long_words=False, break_on_hyphens=False),
-        "\n".join(f"Stitch-{name}: {value}" for name, value in pairs if value),
+        textwrap.fill(
+            explanation, width, break_long_words=style.limits_lines, break_on_hyphens=False
+        ),
+        "\n".join(line for line in style.extra_lines if line not in footer),
+        "\n".join(
+            [*(_folded(line, width) if style.limits_lines else line for line in own), *footer]
+        ),
     )
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
@@ -82,7 +94,7 @@ def compose_message(subject: str, trailers: Trailers) -> str:
 def read_trailers(message: str) -> Trailers | None:
     """None for a commit that stitch did not write."""
     paragraphs = re.split(r"\n\s*\n", message.strip())
-    pairs = _TRAILER.findall(paragraphs[-1])
+    pairs = _TRAILER.findall(paragraphs[-1].replace("\n ", ""))
     one = dict(pairs)
     if "Target" not in one:
         return None
@@ -109,6 +121,12 @@ def read_trailers(message: str) -> Trailers | None:
         )
     except (TypeError, ValueError):
         raise FixError("The fix commit's Stitch trailers were edited. Delete its branch.") from None
+
+
+def _folded(trailer: str, width: int) -> str:
+    """A line that starts with a space goes on from the one before. No line ends in a space, since
+    git and the forges strip those."""
+    return "\n ".join(re.findall(rf".{{0,{max(width, 40) - 2}}}\S", trailer))
 
 
 def _commit_id(text: str) -> str:

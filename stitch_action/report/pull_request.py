@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import jinja2
 
 from stitch_action.report import escaping
+from stitch_action.report.commit_style import CommitStyle
 from stitch_action.report.cost import describe_cost
 from stitch_action.report.patches import markdown_patch
 from stitch_action.results import FixResult
@@ -28,11 +29,8 @@ class Links:
     caveats: Sequence[str] = ()  # why the proof is not stronger
 
 
-def pull_request_text(
-    result: FixResult, target: str, links: Links | None = None
-) -> tuple[str, str]:
-    body = _render("pull_request.md.j2", result, links, target=target)
-    return headline(result), body
+def pull_request_text(result: FixResult, target: str, links: Links | None = None) -> str:
+    return _render("pull_request.md.j2", result, links, target=target)
 
 
 def comment_text(result: FixResult, links: Links) -> str:
@@ -43,7 +41,7 @@ def summary_text(result: FixResult, links: Links) -> str:
     return _render("comment.md.j2", result, links)
 
 
-def headline(result: FixResult) -> str:
+def headline(result: FixResult, style: CommitStyle) -> str:
     """The pull request's title, and the commit's subject."""
     diagnosis = result.diagnosis
     failures = diagnosis.failures if diagnosis else ()
@@ -56,10 +54,8 @@ def headline(result: FixResult) -> str:
         kinds = {"format": "formatting", "lint": "lint errors", "build": "the build"}
         types = dict.fromkeys(("simple_type", "complex_type"), "type errors")
         what = f"{(kinds | types).get(kind, 'the CI failure')} in {where}"
-    if result.escalation_reason_code == "needs_review":
-        # In the title too: GitLab's merged-results pipelines never see the commit's own message.
-        return escaping.for_line(f"Review a change for {what}", 62) + " [skip ci]"
-    return escaping.for_line(f"Fix {what}", 72)
+    needs_review = result.escalation_reason_code == "needs_review"
+    return style.subject(what, is_style=kind in ("format", "lint"), needs_review=needs_review)
 
 
 def _render(template: str, result: FixResult, links: Links | None, **more: str) -> str:
