@@ -4,7 +4,6 @@ import re
 from collections import deque
 from dataclasses import dataclass, field
 
-from stitch_action.llm.thinking import without_thinking
 from stitch_action.text import well_formed
 
 _OPEN = re.compile(r"\s*<{5,9} ?(?:SEARCH|ORIGINAL)\b>?:?(.*)", re.I)
@@ -40,9 +39,9 @@ class Reply:
 
 
 def read_reply(text: str) -> Reply:
-    text = without_thinking(well_formed(text))  # a caller's own agent does not use ModelClient
+    """`text` is the answer alone, without the model's thinking."""
     reply, prose = Reply(), list[str]()
-    lines, diff_path = deque(re.split(r"\r?\n", text)), ""
+    lines, diff_path = deque(re.split(r"\r?\n", well_formed(text))), ""
     while lines:
         line = lines.popleft()
         if opening := _OPEN.match(line):
