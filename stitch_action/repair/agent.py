@@ -14,7 +14,6 @@ from stitch_action.llm.client import Message, ModelClient, ModelRole
 from stitch_action.llm.errors import PromptTooLongError, UnusableReplyError
 from stitch_action.redaction import redact
 from stitch_action.repair.context.selection import Selection
-from stitch_action.repair.context.windows import Section
 from stitch_action.repair.edits import edited_files
 from stitch_action.repair.first_prompt import FirstPrompt
 from stitch_action.repair.lookups import answer_requests
@@ -23,6 +22,7 @@ from stitch_action.repair.prompting import render
 from stitch_action.repair.rejection import Rejection
 from stitch_action.repair.replies import Reply, read_reply
 from stitch_action.repair.sources import Sources
+from stitch_action.repair.task import Section
 from stitch_action.results import Progress
 
 MAX_ROUNDS = 15  # after the first call

@@ -13,15 +13,17 @@ from stitch_action.redaction import MASK, redact
 from stitch_action.repair.context.log import SMALL_LOG_CHARS, log_for_model
 from stitch_action.repair.context.selection import Selection, request_bytes
 from stitch_action.repair.context.suspect import find_suspect
+from stitch_action.repair.lookups import MAX_REQUESTS
 from stitch_action.repair.prompting import render
 from stitch_action.repair.sources import Sources
-from stitch_action.repair.task import RepairTask
+from stitch_action.repair.task import RepairTask, Section
 
 # A small failure gets a small first request: with the system message, under 8,000 bytes.
 SMALL_PROMPT_BYTES = 6100
 LARGE_PROMPT_BYTES = 26_000
 MAX_CONTEXT_CHARS = 24_000
 MAX_STITCHES = 4
+MAX_HINT_CHARS = 4000
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,13 @@ class FirstPrompt:
 
 def system_prompt(config: Config, *, can_check: bool) -> str:
     limits = describe_limits(config.validation)
-    return render("system", mask=MASK, can_check=can_check, limits=limits)
+    return render(
+        "system", mask=MASK, can_check=can_check, limits=limits, max_requests=MAX_REQUESTS
+    )
 
 
 def task_prompt(config: Config, excerpt: str, context: str = "", **evidence: object) -> str:
-    hints = {
+    facts = {
         "languages": ", ".join(config.languages),
         "linter": config.linter,
         "test runner": config.test_runner,
@@ -47,9 +51,9 @@ def task_prompt(config: Config, excerpt: str, context: str = "", **evidence: obj
         "task",
         excerpt=excerpt,
         context=redact(context)[:MAX_CONTEXT_CHARS],
-        hints=[f"{name} {value}" for name, value in hints.items() if value],
+        facts=[f"{name} {value}" for name, value in facts.items() if value],
         conventions=config.conventions,
-        **{"command": "", "sections": (), "stitches": (), "tried": ()} | evidence,
+        **{"command": "", "sections": (), "stitches": (), "tried": (), "hints": ""} | evidence,
     )
 
 
@@ -73,6 +77,7 @@ def first_prompt(
     evidence = {
         "command": command if cwd == "." else f"cd {cwd}\n{command}",
         "tried": [sources.without_secrets(redact(sentence)) for sentence in tried[-6:]],
+        "hints": sources.without_secrets(redact("\n\n".join(task.hints)))[:MAX_HINT_CHARS],
         "stitches": [
             redact(f"{s.id}: {s.title}\n{s.intent[:800]}\nConstraints: {s.constraints[:800]}")
             for s in stitches
@@ -84,5 +89,10 @@ def first_prompt(
     fixed = request_bytes(task_prompt(config, log, context, sections=overview, **evidence))
     is_small = len(log) <= SMALL_LOG_CHARS and len(context) <= SMALL_LOG_CHARS and not tried
     room = SMALL_PROMPT_BYTES - fixed if is_small else max(LARGE_PROMPT_BYTES - fixed, 10_000)
-    prompt = task_prompt(config, log, context, sections=selection.take(room) + overview, **evidence)
+    more = [
+        Section(each.title, sources.without_secrets(redact(each.text)))
+        for each in task.more_evidence(diagnosis)
+    ]
+    sections = [*selection.take(room), *overview, *more]
+    prompt = task_prompt(config, log, context, sections=sections, **evidence)
     return FirstPrompt(prompt, [f"{stitch.id}: {stitch.title}" for stitch in stitches], selection)

@@ -9,9 +9,10 @@ from stitch_action.diagnosis.patterns import matches
 from stitch_action.errors import FixError
 from stitch_action.redaction import MASK
 from stitch_action.repair.context.outline import outline_of
-from stitch_action.repair.context.windows import Section, file_section
+from stitch_action.repair.context.windows import file_section
 from stitch_action.repair.replies import Reply
 from stitch_action.repair.sources import Sources
+from stitch_action.repair.task import Section
 
 MAX_REQUESTS = 8
 MAX_READ_CHARS = 16_000
@@ -32,8 +33,9 @@ def answer_requests(reply: Reply, sources: Sources) -> list[Section]:
             sections += answer(argument[:300], sources)
         except (FixError, OSError) as error:
             sections.append(Section("error", str(error)))
-    if requests[MAX_REQUESTS:]:
-        sections.append(Section("error", f"Only the first {MAX_REQUESTS} requests were answered."))
+    if dropped := [argument[:100] for _, argument in requests[MAX_REQUESTS:]]:
+        said = f"Only the first {MAX_REQUESTS} requests were answered. Ask again for:"
+        sections.append(Section("error", "\n".join([said, *_first(dropped, MAX_HITS)])))
     return sections
 
 

@@ -21,6 +21,11 @@ def _untrusted(text: str, what: str) -> str:
     return f"<untrusted {' '.join(what.split())}>\n{text}\n</untrusted>"
 
 
+def _quoted(text: str) -> str:
+    """For a maintainer's words: a model may follow them, but they cannot pose as stitch's own."""
+    return "\n".join(f"> {line}" for line in _EVIDENCE_TAG.sub("&lt;", text).splitlines())
+
+
 @cache
 def _environment() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -31,5 +36,5 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["untrusted"] = _untrusted
+    environment.filters |= {"untrusted": _untrusted, "quoted": _quoted}
     return environment

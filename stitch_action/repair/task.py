@@ -21,6 +21,14 @@ class FixAttempt:
     error: str = ""
 
 
+@dataclass(frozen=True)
+class Section:
+    """A piece of evidence in a prompt."""
+
+    title: str
+    text: str
+
+
 class Supervisor:
     """Hooks by which a caller can watch or stop a repair. These defaults do nothing."""
 
@@ -51,6 +59,9 @@ class RepairTask:
     checks: Sequence[Check] = ()
     runner: Runner | None = None  # None where repository code may not run
     context: str = ""  # more evidence for the model, such as a trace's spans
+    # The same, where it is costly to find. It is asked for only when a prompt is written.
+    more_evidence: Callable[[Diagnosis], Sequence[Section]] = lambda diagnosis: ()
+    hints: Sequence[str] = ()  # what maintainers ask of the patch. The guard never sees them.
     # Two commits in workspace.history: the suspect change lies between them.
     suspect: tuple[str, str] | None = None
     # On a retry the workspace holds the earlier attempts. The guard judges from here, before them.

@@ -16,7 +16,8 @@ from tests.support.server import Response, Server
 LINT, TEST = "ruff check .", "python3 -m unittest -v"
 GOOD = "def total(prices):\n    return sum(prices)\n"
 UNUSED_IMPORT = {"shop.py": f"import os\n\n\n{GOOD}"}
-BUG = {"shop.py": "def total(prices):\n    return sum(prices) + 1\n"}
+# With a second file, so that the fix is no revert of the whole branch.
+BUG = {"shop.py": "def total(prices):\n    return sum(prices) + 1\n", "tax.py": "RATE = 0.2\n"}
 PROJECT = {
     "shop.py": GOOD,
     "ruff.toml": 'lint.select = ["F"]\n',

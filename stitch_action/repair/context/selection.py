@@ -11,8 +11,9 @@ from stitch_action.guard import is_generated
 from stitch_action.repair.context.code_map import CodeMap
 from stitch_action.repair.context.snippets import Snippet, SnippetFinder
 from stitch_action.repair.context.suspect import Hunk, Suspect
-from stitch_action.repair.context.windows import Section, file_section, import_lines, views_of
+from stitch_action.repair.context.windows import file_section, import_lines, views_of
 from stitch_action.repair.sources import Sources
+from stitch_action.repair.task import Section
 
 # What lies this near is shown even when the prompt has to grow for it.
 ESSENTIAL = 1.0

@@ -2,22 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 from stitch_action.repair.context.code_map import CodeMap
 from stitch_action.repair.context.snippets import Snippet
 from stitch_action.repair.sources import shorten
+from stitch_action.repair.task import Section
 
 SMALL_FILE_CHARS = 900
 MAX_IMPORT_LINES = 30
 _DOCUMENTATION = re.compile(r'^[ \t]*(?:[rR]?"""|/\*\*)')
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    text: str
 
 
 def file_section(path: str, lines: Sequence[str], shown: Collection[int]) -> Section:
