@@ -12,9 +12,10 @@ from pathlib import Path
 
 from stitch_action.checks import Check
 from stitch_action.ci_config.configured import configured_check, hinted_checks
-from stitch_action.ci_config.deploys import may_deploy
-from stitch_action.ci_config.github_workflow import Workflow, read_workflow
-from stitch_action.ci_config.gitlab_pipeline import read_pipeline
+from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
+from stitch_action.ci_config.files import CiFiles
+from stitch_action.ci_config.github_workflow import Workflow
+from stitch_action.ci_config.gitlab_pipeline import GITLAB_FILE, read_pipeline
 from stitch_action.ci_config.jobs import JobDefinition
 from stitch_action.ci_config.lines import StepReader
 from stitch_action.ci_config.local_checks import by_reason, checks_in_place, left_out
@@ -27,11 +28,10 @@ from stitch_action.project_files import folder_reader
 from stitch_action.shell import Command
 from stitch_action.shell.tasks import task_scripts
 
-GITLAB_FILE = ".gitlab-ci.yml"
 _WORKFLOWS = ".github/workflows/*.y*ml"
 
 
-def find_checks(root: Path, config: Config) -> list[Check]:
+def find_checks(root: Path, config: Config, elsewhere: Elsewhere = OFFLINE) -> list[Check]:
     """For `stitch run`. Unless it is configured, a check has been read to the end, and neither
     installs nor deploys. Steps that are left out come last, as checks with an obstacle."""
     if config.checks:
@@ -40,7 +40,9 @@ def find_checks(root: Path, config: Config) -> list[Check]:
         return hinted_checks(config)
     reader = StepReader(folder_reader(root), _project_files(root))
     jobs = [
-        (path, job) for path, job in _likeliest_legs_first(project_jobs(root)) if not job.optional
+        (path, job)
+        for path, job in _likeliest_legs_first(project_jobs(root, elsewhere))
+        if not job.optional
     ]
     checks: list[Check] = []
     left: dict[tuple[str, str, int], Check] = {}  # a step is named once, for all of a matrix
@@ -59,7 +61,9 @@ def find_checks(root: Path, config: Config) -> list[Check]:
             if not marks & seen:
                 checks.append(check)
             seen |= marks
-    unread = read_pipeline(reader.read, GITLAB_FILE, partial(_matching, root)).unread_includes
+    unread = read_pipeline(
+        reader.read, GITLAB_FILE, partial(_matching, root), elsewhere
+    ).unread_includes
     includes = [left_out(name, "its jobs are defined elsewhere") for name in unread]
     return [*checks, *by_reason([*left.values(), *includes])]
 
@@ -75,6 +79,7 @@ def check_for_job(
     *,
     in_ci: bool = True,
     files: Collection[str] | None = None,
+    elsewhere: Elsewhere = OFFLINE,
 ) -> Check | None:
     """None if neither the config nor the CI files know the job. Outside CI, only what has been read
     to the end is replayed."""
@@ -84,7 +89,7 @@ def check_for_job(
             if entry.name.casefold() == name.casefold():
                 return configured_check(entry)
     read = cache(read)
-    jobs = _jobs_named(read, platform, workflow_path, job_name)
+    jobs = CiFiles(read, platform, elsewhere).jobs_named(workflow_path, job_name)
     if not jobs:
         return None
     reader = StepReader(read, files, in_ci)
@@ -95,46 +100,21 @@ def check_for_job(
     return replace(check, name=job_name)
 
 
-def job_may_deploy(
-    read: ReadFile,
-    platform: str,
-    workflow_path: str | None,
-    *job_names: str,
-    branch: str,
-    default_branch: str,
-) -> bool:
-    """Whether re-running any of these jobs could deploy or publish; true when unsure. On GitLab a
-    retry lets the later stages go on, so the jobs that would then start on `branch` count too."""
-    read = cache(read)
-    try:
-        if platform == "github":
-            workflow = _workflow_at(read, workflow_path)
-            found = [workflow.with_dependents(workflow.jobs_named(name)) for name in job_names]
-        else:
-            pipeline = read_pipeline(read, workflow_path or GITLAB_FILE)
-            if pipeline.unread_includes:
-                return True  # they may add a later stage
-            named = map(pipeline.jobs_named, job_names)
-            found = [js and js + pipeline.resumed_by(js, branch, default_branch) for js in named]
-        reader = StepReader(read)
-        return not all(found) or any(may_deploy(job, reader) for js in found for job in js)
-    except FixError:
-        return True
+def project_workflows(root: Path, elsewhere: Elsewhere = OFFLINE) -> list[Workflow]:
+    files = CiFiles(folder_reader(root), "github", elsewhere)
+    paths = sorted(root.glob(_WORKFLOWS))
+    return [files.workflow(path.relative_to(root).as_posix()) for path in paths]
 
 
-def project_workflows(root: Path) -> list[Workflow]:
-    read = folder_reader(root)
-    files = sorted(root.glob(_WORKFLOWS))
-    return [_workflow_at(read, file.relative_to(root).as_posix()) for file in files]
-
-
-def project_jobs(root: Path) -> Iterator[tuple[str, JobDefinition]]:
+def project_jobs(root: Path, elsewhere: Elsewhere = OFFLINE) -> Iterator[tuple[str, JobDefinition]]:
     """The jobs that judge a commit, each with the path of its CI file."""
-    workflows = project_workflows(root)
+    workflows = project_workflows(root, elsewhere)
     by_hand = [w for w in workflows if w.triggers.keys() <= {"workflow_dispatch", "workflow_call"}]
     for workflow in [w for w in workflows if w.guards_changes] or by_hand:
         yield from ((workflow.path, job) for job in workflow.jobs)
-    for job in read_pipeline(folder_reader(root), GITLAB_FILE, partial(_matching, root)).jobs:
+    for job in read_pipeline(
+        folder_reader(root), GITLAB_FILE, partial(_matching, root), elsewhere
+    ).jobs:
         yield GITLAB_FILE, job
 
 
@@ -173,18 +153,3 @@ def _likeliest_legs_first(
     here = re.compile(rf"(?<!pypy)(?<!pypy-)3\.?{sys.version_info.minor}\b")
     for _, legs in groupby(jobs, key=lambda pair: (pair[0], pair[1].key)):
         yield from sorted(legs, key=lambda pair: not here.search(str(pair[1].matrix)))
-
-
-def _workflow_at(read: ReadFile, path: str | None) -> Workflow:
-    path = (path or "").partition("@")[0]
-    return read_workflow((path and read(path)) or b"", path, read)
-
-
-def _jobs_named(read: ReadFile, platform: str, path: str | None, name: str) -> list[JobDefinition]:
-    """A CI file that cannot be read is no reason to stop: it may be the very failure to fix."""
-    try:
-        if platform == "github":
-            return _workflow_at(read, path).jobs_named(name)
-        return read_pipeline(read, path or GITLAB_FILE).jobs_named(name)
-    except FixError:
-        return []

@@ -19,7 +19,7 @@ _PREPARING = re.compile(
     r"|ramsey/composer-install|subosito/flutter-action|dorny/(paths-filter|test-reporter)"
     r"|tj-actions/changed-files|codecov/(codecov|test-results)-action|coverallsapp/github-action"
     r"|enricomi/publish-unit-test-result-action.*|mikepenz/action-junit-report"
-    r"|github/codeql-action/(init|upload-sarif)"
+    r"|github/codeql-action/(init|upload-sarif)|[\w.-]+/stitch(-action)?/step"
 )
 _CHECKING = re.compile(
     r"actions/dependency-review-action|github/codeql-action/.*|(github|super-linter)/super-linter.*"
@@ -89,6 +89,11 @@ def versions_of(action: str, inputs: Mapping[str, str]) -> dict[str, str]:
         for tool, text in asked.items()
     }
     return {tool: number[1] for tool, number in numbers.items() if number}
+
+
+def is_unknown(action: str, inputs: Mapping[str, str]) -> bool:
+    """Whether only its own action.yml can tell what it does."""
+    return action not in _COMMANDS and kind_of(action, inputs) is Kind.UNKNOWN
 
 
 def kind_of(action: str, inputs: Mapping[str, str]) -> Kind:

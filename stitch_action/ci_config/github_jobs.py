@@ -1,4 +1,4 @@
-"""Expands a workflow's jobs: matrices, local reusable workflows and composite actions."""
+"""Expands a workflow's jobs: matrices, reusable workflows and composite actions."""
 
 import posixpath
 import re
@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stitch_action.ci_config import github_actions
+from stitch_action.ci_config.elsewhere import Elsewhere
 from stitch_action.ci_config.expressions import Partial, interpolate, is_false, resolve
 from stitch_action.ci_config.github_matrix import display_names, legs
+from stitch_action.ci_config.github_uses import Location, UsedFiles, locate
 from stitch_action.ci_config.jobs import MAX_JOBS, JobDefinition, Step, as_list, as_mapping, as_text
 from stitch_action.config.loading import ReadFile
-from stitch_action.config.yaml_files import load_documents
 from stitch_action.errors import FixError
 from stitch_action.project_files import read_text
 from stitch_action.shell import Kind
@@ -19,15 +20,8 @@ from stitch_action.shell import Kind
 MAX_NESTING = 10
 MAX_STEPS = 10_000
 _WORKSPACE = "${GITHUB_WORKSPACE}"
-_LOCAL = ("./", "$/")  # how `uses` starts for a file of this repository
 _STEP_KINDS = {"run", "uses", "parallel", "wait", "wait-all", "cancel"}
 _WRITE_PERMISSIONS = ("contents", "packages", "pages", "id-token", "deployments", "actions")
-
-
-def load_mapping(content: bytes, path: str) -> dict[str, Any]:
-    documents = [data for data in load_documents(content, path) if data is not None]
-    data = as_mapping(documents[0] if documents else None)
-    return {"on" if key == "True" else key: value for key, value in data.items()}  # YAML 1.1
 
 
 def triggers_of(workflow: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
@@ -42,18 +36,26 @@ class _Scope:
 
     contexts: dict[str, Any]
     defaults: dict[str, Any]
+    home: Location  # the workflow or the action that holds it
     tools: dict[str, str] = field(default_factory=dict)
     checkout: str = "."  # where actions/checkout put the repository
 
 
 class JobReader:
-    def __init__(self, read: ReadFile, path: str) -> None:
+    def __init__(self, read: ReadFile, path: str, elsewhere: Elsewhere) -> None:
         self._read, self._path = read, path
-        self._files: dict[str, dict[str, Any] | None] = {}
+        self._used = UsedFiles(read, elsewhere)
         self._jobs_read = self._steps_read = 0
 
-    def jobs(
-        self, workflow: Mapping[str, Any], given: Mapping[str, Any] | None = None, depth: int = 0
+    def jobs(self, workflow: Mapping[str, Any]) -> Iterator[JobDefinition]:
+        return self._jobs(workflow, Location(self._path), None, 0)
+
+    def _jobs(
+        self,
+        workflow: Mapping[str, Any],
+        home: Location,
+        given: Mapping[str, Any] | None,
+        depth: int,
     ) -> Iterator[JobDefinition]:
         event = "workflow_dispatch" if given is None else "workflow_call"
         declared = triggers_of(workflow).get(event, {}).get("inputs")
@@ -78,22 +80,27 @@ class JobReader:
                     or resolve(spec.get("continue-on-error"), inner) is True,
                 )
                 if "uses" in spec:
-                    yield from self._called(job, spec, inner, depth)
+                    yield from self._called(job, spec, inner, home, depth)
                 else:
-                    yield self._job(job, workflow, spec, inner)
+                    yield self._job(job, workflow, spec, inner, home)
 
     def _called(
-        self, caller: JobDefinition, spec: dict[str, Any], contexts: dict[str, Any], depth: int
+        self,
+        caller: JobDefinition,
+        spec: dict[str, Any],
+        contexts: dict[str, Any],
+        home: Location,
+        depth: int,
     ) -> Iterator[JobDefinition]:
         uses = as_text(spec["uses"])
-        called = self._local_file(uses) if depth < MAX_NESTING else None
-        if called is None:
+        file = locate(uses, home) if depth < MAX_NESTING else None
+        if not file or not (called := self._used.load(file)):
             names = tuple(f"{name} / __unknown_job_unknown__" for name in caller.names)
             step = Step(uses, kind=Kind.DEPLOY)
             yield replace(caller, names=names, steps=(step,), obstacle=f"it is defined in {uses}")
             return
         given = {key: resolve(v, contexts) for key, v in as_mapping(spec.get("with")).items()}
-        for job in self.jobs(called, given, depth + 1):
+        for job in self._jobs(called, file, given, depth + 1):
             yield replace(
                 job,
                 key=f"{caller.key}/{job.key}",
@@ -109,6 +116,7 @@ class JobReader:
         workflow: Mapping[str, Any],
         spec: dict[str, Any],
         contexts: dict[str, Any],
+        home: Location,
     ) -> JobDefinition:
         labels = " ".join(interpolate(label, contexts) for label in as_list(spec.get("runs-on")))
         system = (
@@ -128,7 +136,7 @@ class JobReader:
         for level in (workflow, container, spec):
             contexts = _with_env(contexts, level.get("env"))
             defaults |= as_mapping(as_mapping(level.get("defaults")).get("run"))
-        scope = _Scope(contexts, defaults)
+        scope = _Scope(contexts, defaults, home)
         return replace(
             job,
             steps=tuple(self._steps(spec.get("steps") or [{}], scope, 0)),
@@ -175,18 +183,11 @@ class JobReader:
         uses = as_text(spec["uses"])
         action = uses.partition("@")[0].lower()
         inputs = {key: interpolate(v, contexts) for key, v in as_mapping(spec.get("with")).items()}
-        if uses.startswith(_LOCAL):
-            found = (self._local_file(f"{uses}/action.{end}") for end in ("yml", "yaml"))
-            local = next(filter(None, found), {})
-            steps = as_mapping(local.get("runs")).get("steps")
-            if steps and depth < MAX_NESTING:
-                usual = {
-                    k: interpolate(v, contexts) for k, v in _defaults(local.get("inputs")).items()
-                }
-                github = Partial(workspace=_WORKSPACE, action_path=f"{_WORKSPACE}/{uses[2:]}")
-                inner = contexts | {"inputs": usual | inputs, "github": github}
-                for part in self._steps(steps, _Scope(inner, {}, scope.tools), depth + 1):
-                    yield replace(_within(step, part), name=step.name)
+        folder = locate(uses, scope.home) if depth < MAX_NESTING else None
+        if folder and (not folder.repository or github_actions.is_unknown(action, inputs)):
+            outer = replace(scope, contexts=contexts)
+            if parts := list(self._composite(step, folder, inputs, outer, depth)):
+                yield from parts
                 return
         for key in [key for key in inputs if key.endswith("-version-file")]:
             pinned = read_text(self._read, ".", inputs[key]) or ""
@@ -206,14 +207,31 @@ class JobReader:
             )
             yield replace(step, kind=kind, obstacle=obstacle)
 
-    def _local_file(self, uses: str) -> dict[str, Any] | None:
-        path = posixpath.normpath(f"./{uses[2:]}")
-        if not uses.startswith(_LOCAL) or path.startswith(".."):
-            return None
-        if path not in self._files:
-            content = self._read(path)
-            self._files[path] = None if content is None else load_mapping(content, path)
-        return self._files.get(path)
+    def _composite(
+        self,
+        step: Step,
+        folder: Location,
+        inputs: dict[str, str],
+        scope: _Scope,
+        depth: int,
+    ) -> Iterator[Step]:
+        """The steps of a composite action. There are none for an action of another kind."""
+        action = self._used.action(folder)
+        specs = list(map(as_mapping, as_list(as_mapping(action.get("runs")).get("steps"))))
+        usual = {
+            k: interpolate(v, scope.contexts) for k, v in _defaults(action.get("inputs")).items()
+        }
+        github = Partial(scope.contexts["github"], action_path=f"{_WORKSPACE}/{folder.path}")
+        if folder.repository:
+            specs = [self._used.with_script_inlined(spec, folder) for spec in specs]
+            github["action_path"] = "${GITHUB_ACTION_PATH}"
+        contexts = scope.contexts | {"inputs": usual | inputs, "github": github}
+        inner = replace(scope, contexts=contexts, defaults={}, home=folder)
+        for part in self._steps(specs, inner, depth + 1):
+            if folder.repository and "GITHUB_ACTION_PATH" in str((part.run, part.cwd, part.env)):
+                obstacle = f"it needs the files of the action {folder.repository}"
+                part = replace(part, kind=Kind.UNKNOWN, obstacle=obstacle)
+            yield replace(_within(step, part), name=step.name)
 
     def _stay_within_limits(self) -> None:
         if self._jobs_read > MAX_JOBS or self._steps_read > MAX_STEPS:

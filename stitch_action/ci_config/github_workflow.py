@@ -9,8 +9,10 @@ from typing import Any
 import re2
 
 from stitch_action.ci_config.deploys import may_deploy
-from stitch_action.ci_config.github_jobs import JobReader, load_mapping, triggers_of
+from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
+from stitch_action.ci_config.github_jobs import JobReader, triggers_of
 from stitch_action.ci_config.github_matrix import fits
+from stitch_action.ci_config.github_uses import load_mapping
 from stitch_action.ci_config.jobs import JobDefinition, as_list, as_mapping, as_text
 from stitch_action.ci_config.lines import StepReader
 from stitch_action.config.loading import ReadFile
@@ -19,11 +21,13 @@ _FILTER_SIGNS = {"**": ".*", "*": "[^/]*", "?": "?", "+": "+"}
 
 
 class Workflow:
-    def __init__(self, data: Mapping[str, Any], path: str, read: ReadFile) -> None:
+    def __init__(
+        self, data: Mapping[str, Any], path: str, read: ReadFile, elsewhere: Elsewhere
+    ) -> None:
         self.path = path
         self.name = as_text(data.get("name")) or path
         self.triggers = triggers_of(data)
-        self._data, self._read = data, read
+        self._data, self._read, self._elsewhere = data, read, elsewhere
 
     def is_listed_in(self, names: list[str]) -> bool:
         """By its name, its path, or its file's name."""
@@ -32,9 +36,9 @@ class Workflow:
 
     @cached_property
     def jobs(self) -> list[JobDefinition]:
-        return list(JobReader(self._read, self.path).jobs(self._data))
+        return list(JobReader(self._read, self.path, self._elsewhere).jobs(self._data))
 
-    @property
+    @cached_property
     def deploys(self) -> bool:
         """Whether any job may deploy or publish, whatever its `if` says."""
         reader = StepReader(self._read)
@@ -50,7 +54,7 @@ class Workflow:
     def guards_changes(self) -> bool:
         """Whether it runs on commits, and not only on tags, a schedule or other events."""
         return self._runs_on_branches() or any(
-            event in self.triggers
+            event in self.triggers and as_list(self.triggers[event].get("types")) != ["closed"]
             for event in ("pull_request", "pull_request_target", "merge_group")
         )
 
@@ -89,9 +93,11 @@ class Workflow:
         return "push" in self.triggers and ("branches" in filters or "tags" not in filters)
 
 
-def read_workflow(content: bytes, path: str, read: ReadFile) -> Workflow:
+def read_workflow(
+    content: bytes, path: str, read: ReadFile, elsewhere: Elsewhere = OFFLINE
+) -> Workflow:
     """Through `read` it sees into local actions, called workflows, Makefiles and scripts."""
-    return Workflow(load_mapping(content, path), path, read)
+    return Workflow(load_mapping(content, path), path, read, elsewhere)
 
 
 def _admits(settings: Mapping[str, Any], branch: str) -> bool:

@@ -1,10 +1,12 @@
-"""Merges a `.gitlab-ci.yml` with its local includes, and resolves `extends` and `!reference`."""
+"""Merges a `.gitlab-ci.yml` with its includes, and resolves `extends` and `!reference`."""
 
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
+from stitch_action.ci_config.elsewhere import Elsewhere
 from stitch_action.ci_config.jobs import as_list, as_mapping, as_text
 from stitch_action.config.loading import ReadFile
 from stitch_action.config.yaml_files import MAX_VALUES, load_documents
@@ -13,17 +15,21 @@ from stitch_action.errors import FixError
 MAX_INCLUDES = 150  # GitLab's own limits
 MAX_NESTING = 11
 ListFiles = Callable[[str], Iterable[str]]  # the paths that match a glob
+STITCH_INCLUDE = re.compile(r"/stitch@|templates/stitch\.yml$")
+STEP_JOB = ".stitch-step"  # the component's hidden job
 _INPUT = re.compile(r"\$\[\[ *inputs\.([\w-]+)[^\]\n]{0,100}\]\]")
 
 
 class MergedConfig:
-    def __init__(self, read: ReadFile, entry: Any, list_files: ListFiles | None) -> None:
+    def __init__(
+        self, read: ReadFile, entry: Any, list_files: ListFiles | None, elsewhere: Elsewhere
+    ) -> None:
         """`entry` is anything that may follow `include:`."""
-        self._read, self._list_files = read, list_files
+        self._read, self._list_files, self._elsewhere = read, list_files, elsewhere
         self._seen: set[str] = set()
         self._extended: dict[str, dict[str, Any]] = {}
         self._values = 0
-        self.unread: list[str] = []  # the includes that are not in this repository
+        self.unread: list[str] = []  # the includes that could not be read
         self.data = self._included(entry)
 
     def section(self, key: str) -> dict[str, Any]:
@@ -37,16 +43,40 @@ class MergedConfig:
         for entry in as_list(entries):
             spec = as_mapping(entry) if isinstance(entry, dict) else {"local": entry}
             pattern = as_text(spec.get("local")).lstrip("/")
+            if "local" not in spec or ":" in pattern or ("*" in pattern and not self._list_files):
+                merged = _merge(merged, self._from_elsewhere(spec))
+                continue
             is_glob = "*" in pattern
-            found = sorted(self._list_files(pattern)) if is_glob and self._list_files else []
-            other = (spec.get(key) for key in ("project", "component", "remote", "template"))
-            name = as_text(next(filter(None, other), pattern))
-            name = " ".join([name, *map(as_text, as_list(spec.get("file")))])
-            is_local = "local" in spec and ":" not in pattern and (self._list_files or not is_glob)
-            self.unread += [] if is_local or not name else [name]
-            for path in found if is_glob else [pattern]:
+            for path in (
+                sorted(self._list_files(pattern)) if is_glob and self._list_files else [pattern]
+            ):
                 merged = _merge(merged, self._file(path, as_mapping(spec.get("inputs"))))
         return merged
+
+    def _from_elsewhere(self, spec: dict[str, Any]) -> dict[str, Any]:
+        """GitLab's merge of the whole configuration stands in for each such include. The local
+        files are still laid over it, since GitLab leaves out those that only some pipelines get."""
+        source = (spec.get(key) for key in ("project", "component", "remote", "template", "local"))
+        name = " ".join(map(as_text, [next(filter(None, source), ""), *as_list(spec.get("file"))]))
+        if STITCH_INCLUDE.search(name):
+            return {STEP_JOB: {"after_script": []}}
+        if name and not self._merged_by_gitlab:
+            self.unread.append(name)
+        return self._merged_by_gitlab
+
+    @cached_property
+    def _merged_by_gitlab(self) -> dict[str, Any]:
+        try:
+            documents = load_documents(self._elsewhere.merged_yaml() or b"", "The merged CI file")
+        except FixError:
+            return {}
+        data = as_mapping(next(iter(documents), None))
+        # stitch's step is no part of what a job does.
+        step = flatten(as_mapping(data.get(STEP_JOB)).get("after_script"))
+        for job in data.values():
+            if isinstance(job, dict) and "after_script" in job:
+                job["after_script"] = [s for s in flatten(job["after_script"]) if s not in step]
+        return data
 
     def _file(self, path: str, inputs: dict[str, Any]) -> dict[str, Any]:
         path = posixpath.normpath(path)

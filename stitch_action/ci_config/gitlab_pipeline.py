@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice, product
 from typing import Any
 
+from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
 from stitch_action.ci_config.gitlab_config import ListFiles, MergedConfig, flatten
 from stitch_action.ci_config.gitlab_events import events_of, on_merge_request, on_push
 from stitch_action.ci_config.gitlab_rules import AUTOMATIC, CiVariables, deciding_rule, when_of_job
@@ -24,6 +25,7 @@ from stitch_action.shell import Kind
 from stitch_action.shell.syntax import VARIABLE
 from stitch_action.shell.vocabulary import kind_by_name
 
+GITLAB_FILE = ".gitlab-ci.yml"
 MAX_LEGS = 200  # GitLab's own limit
 _DEFAULTS = ("image", "services", "before_script", "after_script", "id_tokens")
 _KNOWN_INCLUDE = re.compile(
@@ -34,9 +36,14 @@ _NOT_JOBS = (*_DEFAULTS, "default", "stages", "variables", "workflow", "cache", 
 
 class Pipeline:
     def __init__(
-        self, read: ReadFile, entry: Any, list_files: ListFiles | None = None, depth: int = 0
+        self,
+        read: ReadFile,
+        entry: Any,
+        list_files: ListFiles | None,
+        elsewhere: Elsewhere,
+        depth: int = 0,
     ) -> None:
-        self._config = MergedConfig(read, entry, list_files)
+        self._config = MergedConfig(read, entry, list_files, elsewhere)
         self._read, self._list_files, self._depth = read, list_files, depth
 
     @cached_property
@@ -55,7 +62,7 @@ class Pipeline:
 
     @property
     def unread_includes(self) -> list[str]:
-        """Those whose jobs are not known: all from elsewhere but stitch and GitLab's scanners."""
+        """Those whose jobs are not known: all that could not be read, but for GitLab's scanners."""
         names = [
             *self._config.unread,
             *(n for c in self._children.values() for n in c.unread_includes),
@@ -100,6 +107,7 @@ class Pipeline:
             key
             for key, spec in self._specs.items()
             if (ranks[key] > first or spec.get("needs"))
+            and key != "stitch"
             and any(self._runs(key, event, at_worst=True) for event in events)
         }
         return [job for job in self.jobs if job.key in later]
@@ -162,8 +170,10 @@ class Pipeline:
     def _children(self) -> dict[str, "Pipeline"]:
         entries = {k: as_mapping(s.get("trigger")).get("include") for k, s in self._specs.items()}
         bridges = [key for key, entry in entries.items() if entry and self._depth < 2][:20]
+        # GitLab merges the includes of the top-most pipeline alone.
         return {
-            k: Pipeline(self._read, entries[k], self._list_files, self._depth + 1) for k in bridges
+            k: Pipeline(self._read, entries[k], self._list_files, OFFLINE, self._depth + 1)
+            for k in bridges
         }
 
     def _legs(self, key: str, spec: dict[str, Any]) -> Iterator[JobDefinition]:
@@ -199,9 +209,12 @@ class Pipeline:
 
 
 def read_pipeline(
-    read: ReadFile, path: str = ".gitlab-ci.yml", list_files: ListFiles | None = None
+    read: ReadFile,
+    path: str = GITLAB_FILE,
+    list_files: ListFiles | None = None,
+    elsewhere: Elsewhere = OFFLINE,
 ) -> Pipeline:
-    return Pipeline(read, path, list_files)
+    return Pipeline(read, path, list_files, elsewhere)
 
 
 def _steps(spec: Mapping[str, Any], env: dict[str, str]) -> Iterator[Step]:

@@ -25,6 +25,7 @@ Query = Mapping[str, str | int]
 TIMEOUT_SECONDS = 30
 PAGE_SIZE = 100
 MAX_PAGES = 200
+MAX_DOWNLOAD_BYTES = 20_000_000
 
 
 class StatusError(FixError):
@@ -99,6 +100,20 @@ class Api(ABC):
     ) -> T | None:
         """Like `get`, with None for what is not there."""
         return unless(absent, lambda: self.get(path, shape, query))
+
+    def download(self, path: str) -> bytes | None:
+        """A file's bytes. None if it is not there, has expired, or is over the limit."""
+
+        def attempt() -> bytes | None:
+            content = bytearray()
+            with self.open_download(path) as response:
+                for chunk in response.iter_content(1 << 16):
+                    content += chunk
+                    if len(content) > MAX_DOWNLOAD_BYTES:
+                        return None
+            return bytes(content)
+
+        return unless((403, 404, 410), lambda: self._with_retries(path, attempt))
 
     def items(self, path: str, shape: type[list[T]], query: Query | None = None) -> Iterator[T]:
         """The items of every page, where a page is a plain list."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from stitch_action.ci_config.elsewhere import Elsewhere
 from stitch_action.errors import FixError
 from stitch_action.git.changes import FileChange
 from stitch_action.results import Platform
@@ -188,6 +189,13 @@ class Forge(Protocol):
         """
 
     def read_file(self, path: str, ref: str) -> bytes | None: ...
+
+    def ci_elsewhere(self, ref: str) -> Elsewhere:
+        """Reads what the CI files at `ref` take from other repositories, each part once."""
+
+    def artifact_files(self, job: Job, name: str) -> Iterator[bytes]:
+        """The file of that name in the job's artifacts. GitHub does not say which job uploaded
+        what, so there it is each copy in the run, from the artifacts named after its stem."""
 
     def branch_head(self, branch: str) -> str | None: ...
 

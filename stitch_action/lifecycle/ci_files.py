@@ -1,13 +1,11 @@
 """What the CI files say of a job: its check, what starts it, and whether it may deploy."""
 
-import contextlib
 from collections.abc import Collection, Sequence
 from typing import Literal
 
 from stitch_action.checks import Check
-from stitch_action.ci_config.discovery import check_for_job, job_may_deploy
-from stitch_action.ci_config.github_workflow import Workflow, read_workflow
-from stitch_action.ci_config.gitlab_pipeline import read_pipeline
+from stitch_action.ci_config.discovery import check_for_job
+from stitch_action.ci_config.github_workflow import Workflow
 from stitch_action.config.loading import ReadFile
 from stitch_action.config.settings import variable
 from stitch_action.errors import FixError
@@ -24,36 +22,38 @@ def check_of(
     step = (job.failed_step, failed.diagnosis.failed_command)
     try:
         return check_for_job(
-            *setting, failed.run.workflow_path, job.name, *step, in_ci=context.in_ci, files=files
+            *setting,
+            failed.run.workflow_path,
+            job.name,
+            *step,
+            in_ci=context.in_ci,
+            files=files,
+            elsewhere=context.elsewhere,
         )
     except FixError:  # the CI file itself is what is broken
         return None
 
 
 def scope_of_job(context: Context, failed: FailedJob) -> Scope:
-    path, name, jobs = failed.run.workflow_path, failed.job.name, []
-    with contextlib.suppress(FixError):
-        if context.forge.platform == "gitlab":
-            jobs = read_pipeline(context.read_file, path).jobs_named(name)
-        elif workflow := workflow_at(context, path):
-            jobs = workflow.jobs_named(name)
+    jobs = context.ci_files.jobs_named(failed.run.workflow_path, failed.job.name)
     return scope_of(jobs, failed.job.failed_step, context.read_file)
 
 
-def may_deploy(context: Context, run: Run, jobs: Sequence[Job]) -> bool:
+def rerun_may_deploy(context: Context, run: Run, jobs: Sequence[Job]) -> bool:
     """Whether re-running these jobs could deploy or publish."""
-    return job_may_deploy(
-        *(context.read_file, context.forge.platform, run.workflow_path),
-        *{job.name for job in jobs},
-        branch=run.branch,
-        default_branch=context.forge.repository().default_branch,
-    )
+    files, path = context.ci_files, run.workflow_path
+    if context.forge.platform == "gitlab":
+        # An include with `rules` may have added jobs to this pipeline that the files don't show.
+        waiting = (job for job in context.runs.jobs(run) if job.state == "skipped")
+        if not all(files.jobs_named(path, job.name) for job in waiting):
+            return True
+    default = context.forge.repository().default_branch
+    return files.rerun_may_deploy(path, {job.name for job in jobs}, run.branch, default)
 
 
 def workflow_at(context: Context, path: str) -> Workflow | None:
     try:
-        content = context.read_file(path)
-        return read_workflow(content, path, context.read_file) if content else None
+        return context.ci_files.workflow(path) if context.read_file(path) else None
     except FixError:
         return None
 
@@ -69,7 +69,7 @@ def starts_on(
             return workflow.runs_on_pull_request(context.target)
         return workflow is None or workflow.runs_on_push(branch)
     try:
-        pipeline = read_pipeline(context.read_file, path)
+        pipeline = context.ci_files.pipeline(path)
         if event == "pull_request":
             return pipeline.runs_on_merge_request(failed.job.name, default)
         return pipeline.runs_on_push(branch, failed.job.name, default)
@@ -85,7 +85,7 @@ def wakes_stitch(context: Context, run: Run) -> bool:
             return False
         default = context.forge.repository().default_branch
         try:
-            pipeline = read_pipeline(context.read_file, run.workflow_path)
+            pipeline = context.ci_files.pipeline(run.workflow_path)
             return not pipeline.stops_at_manual_job(run.branch, default)
         except FixError:
             return True

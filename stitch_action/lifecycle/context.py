@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from stitch_action.ci_config.elsewhere import Elsewhere
+from stitch_action.ci_config.files import CiFiles
 from stitch_action.config.loading import ReadFile
 from stitch_action.config.settings import Settings, is_in_ci, secret, variable
 from stitch_action.forges.protocol import Forge, PullRequest, Run
@@ -70,6 +72,14 @@ class Context:
     def read_file(self) -> ReadFile:
         """Reads from the failed commit, without a clone."""
         return functools.cache(lambda path: self.forge.read_file(path, self.origin.sha))
+
+    @functools.cached_property
+    def elsewhere(self) -> Elsewhere:
+        return self.forge.ci_elsewhere(self.origin.sha)
+
+    @functools.cached_property
+    def ci_files(self) -> CiFiles:
+        return CiFiles(self.read_file, self.forge.platform, self.elsewhere)
 
     @functools.cached_property
     def remote(self) -> Remote:

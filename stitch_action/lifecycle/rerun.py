@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from stitch_action.forges.protocol import Job, RefusedError, Run
-from stitch_action.lifecycle.ci_files import may_deploy
+from stitch_action.lifecycle.ci_files import rerun_may_deploy
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import Failure
 from stitch_action.lifecycle.outcomes import Outcome, escalation
@@ -51,24 +51,19 @@ def rerun(context: Context, state: State) -> State | Work:
 def _obstacles(context: Context, failures: Sequence[Failure]) -> dict[tuple[str, str], str]:
     """Why some of the failures must not be re-run, by their keys."""
     obstacles = {}
-    # Each question parses the CI files again, so one about all the jobs comes first.
-    is_risky = any(
-        may_deploy(context, run, [*jobs, *_swept_along(context, run, jobs)])
-        for run, jobs in _by_run(failures).items()
-    )
     for failure in failures:
         if failure.attempt >= MAX_JOB_ATTEMPTS:
             obstacles[failure.key] = (
                 "It has been re-run before, and failed in another way each time."
             )
-        elif is_risky and _may_deploy(context, [failure]):
+        elif any(rerun_may_deploy(context, *each) for each in _by_run([failure]).items()):
             obstacles[failure.key] = (
                 "Running the job again could deploy or publish, so stitch does not."
             )
     allowed = [failure for failure in failures if failure.key not in obstacles]
     for run, jobs in _by_run(allowed).items():
         swept_along = _swept_along(context, run, jobs)
-        if is_risky and swept_along and may_deploy(context, run, swept_along):
+        if swept_along and rerun_may_deploy(context, run, swept_along):
             why = "GitHub would re-run a job that could deploy as well, so stitch does not."
             obstacles |= {each.key: why for each in allowed if run in _by_run([each])}
     return obstacles
@@ -139,10 +134,6 @@ def _is_untouched(context: Context, run: Run, jobs: list[Job]) -> bool:
     now = context.forge.run(run.id)
     current = {job.id for job in context.forge.jobs(now)}
     return now.attempt == run.attempt and all(job.id in current for job in jobs)
-
-
-def _may_deploy(context: Context, failures: Sequence[Failure]) -> bool:
-    return any(may_deploy(context, run, jobs) for run, jobs in _by_run(failures).items())
 
 
 def _by_run(failures: Sequence[Failure]) -> dict[Run, list[Job]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stitch_action.boundary import describe
-from stitch_action.ci_config.discovery import GITLAB_FILE
+from stitch_action.ci_config.gitlab_pipeline import GITLAB_FILE
 from stitch_action.config.loading import CONFIG_NAMES, load_config
 from stitch_action.config.schema import Config
 from stitch_action.config.settings import PROVIDERS, Settings, resolve_settings, variable

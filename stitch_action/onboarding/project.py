@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from stitch_action.ci_config.discovery import GITLAB_FILE
+from stitch_action.ci_config.gitlab_pipeline import GITLAB_FILE
 from stitch_action.config.loading import ReadFile
 from stitch_action.config.settings import host_of, variable
 from stitch_action.errors import FixError

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import jinja2
 
-from stitch_action.ci_config.discovery import GITLAB_FILE, find_checks
+from stitch_action.ci_config.discovery import find_checks
+from stitch_action.ci_config.gitlab_pipeline import GITLAB_FILE
 from stitch_action.config.loading import CONFIG_NAMES, load_config
 from stitch_action.config.schema import Config
 from stitch_action.errors import FixError

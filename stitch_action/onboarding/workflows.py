@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from stitch_action.ci_config.discovery import project_workflows
-from stitch_action.ci_config.github_jobs import load_mapping
+from stitch_action.ci_config.github_uses import load_mapping
 from stitch_action.ci_config.github_workflow import Workflow
 from stitch_action.ci_config.jobs import as_list, as_mapping, as_text
 from stitch_action.lifecycle.screening import OWN_WORKFLOW

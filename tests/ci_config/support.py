@@ -1,6 +1,7 @@
 from textwrap import dedent
 
-from stitch_action.ci_config.discovery import check_for_job, find_checks, job_may_deploy
+from stitch_action.ci_config.discovery import check_for_job, find_checks
+from stitch_action.ci_config.files import CiFiles
 from stitch_action.config.loading import load_config, read_config
 
 WORKFLOW = ".github/workflows/ci.yml"
@@ -40,4 +41,5 @@ def replayed(files, job, step="", command=""):
 
 
 def may_deploy(files, job, branch="topic"):
-    return job_may_deploy(reader(files), *_where(files), job, branch=branch, default_branch="main")
+    platform, path = _where(files)
+    return CiFiles(reader(files), platform).rerun_may_deploy(path, [job], branch, "main")

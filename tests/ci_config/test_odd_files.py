@@ -4,7 +4,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stitch_action.ci_config.discovery import check_for_job, find_checks, job_may_deploy
+from stitch_action.ci_config.discovery import check_for_job, find_checks
+from stitch_action.ci_config.files import CiFiles
 from stitch_action.config.schema import Config
 from tests.ci_config.support import PIPELINE, WORKFLOW
 
@@ -42,7 +43,7 @@ def test_no_shape_crashes(tmp_path_factory, job, more):
     assert not any("head_ref" in check.run for check in checks)
     assert any("head_ref" in check.obstacle for check in checks)
     for place in (("github", WORKFLOW), ("gitlab", PIPELINE)):
-        assert job_may_deploy(read, *place, "b", branch="topic", default_branch="main")
+        assert CiFiles(read, place[0]).rerun_may_deploy(place[1], ["b"], "topic", "main")
         for name in "ab":
             check = check_for_job(read, Config(), *place, name)
             assert check is None or "publish" not in check.run

@@ -2,14 +2,17 @@
 
 import base64
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 
-from stitch_action.forges.api import Json, segment
+from stitch_action.ci_config.elsewhere import Elsewhere
+from stitch_action.forges.api import Json, segment, unless
 from stitch_action.forges.github import payloads, shapes
+from stitch_action.forges.github.artifacts import Artifacts
 from stitch_action.forges.github.client import GitHubApi
 from stitch_action.forges.github.runs import GitHubRuns
 from stitch_action.forges.paths import path_in_repository
-from stitch_action.forges.protocol import Access, Commit, RefusedError, Repository
+from stitch_action.forges.protocol import Access, Commit, Job, RefusedError, Repository
 from stitch_action.git.changes import SUBMODULE, FileChange
 from stitch_action.results import Platform
 
@@ -25,6 +28,7 @@ class GitHubForge(GitHubRuns):
         self._signer = signer
         self.project, self.token = api.project, api.token
         self._repository = repository
+        self._artifacts = Artifacts(api)
 
     def repository(self) -> Repository:
         if self._repository is None:
@@ -32,15 +36,28 @@ class GitHubForge(GitHubRuns):
         return self._api.with_trusted_clone_url(self._repository)
 
     def read_file(self, path: str, ref: str) -> bytes | None:
+        return self._read_file_in(self.project, path, ref)
+
+    def ci_elsewhere(self, ref: str) -> Elsewhere:
+        # An organisation that demands single sign-on answers 403.
+        return Elsewhere(
+            read_file=cache(lambda *file: unless((403,), lambda: self._read_file_in(*file)))
+        )
+
+    def artifact_files(self, job: Job, name: str) -> Iterator[bytes]:
+        return self._artifacts.files(job.run_id, name)
+
+    def _read_file_in(self, repository: str, path: str, ref: str) -> bytes | None:
+        home = "" if repository == self.project else f"/repos/{segment(repository, safe='/')}/"
         inside = path_in_repository(path)
         if not inside:
             return None
         shape: Json = shapes.GitHubFile | list[object]
-        file = self._api.find(f"contents/{segment(inside, safe='/')}", shape, {"ref": ref})
+        file = self._api.find(f"{home}contents/{segment(inside, safe='/')}", shape, {"ref": ref})
         if not isinstance(file, dict) or "content" not in file:  # a folder, or a submodule
             return None
         if file.get("encoding") == "none":  # over 1 MB
-            file = self._api.get(f"git/blobs/{file['sha']}", shapes.GitHubBlob)
+            file = self._api.get(f"{home}git/blobs/{file['sha']}", shapes.GitHubBlob)
         return bytes(file["content"])
 
     def commit(self, sha: str) -> Commit:

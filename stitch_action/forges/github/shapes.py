@@ -116,6 +116,16 @@ class GitHubJobPage(TypedDict):
     jobs: list[GitHubJob]
 
 
+class GitHubArtifact(TypedDict):
+    id: int
+    name: str
+    expired: bool
+
+
+class GitHubArtifactPage(TypedDict):
+    artifacts: list[GitHubArtifact]
+
+
 class GitHubAnnotation(TypedDict):
     annotation_level: str | None
     message: str | None

@@ -1,9 +1,13 @@
 """The Forge for GitLab."""
 
-from stitch_action.forges.api import Json, unless
+from collections.abc import Iterator
+from functools import cache
+
+from stitch_action.ci_config.elsewhere import Elsewhere
+from stitch_action.forges.api import Json, segment, unless
 from stitch_action.forges.gitlab import shapes
 from stitch_action.forges.gitlab.pipelines import GitLabPipelines
-from stitch_action.forges.protocol import Access, RefusedError, Variable
+from stitch_action.forges.protocol import Access, Job, RefusedError, Variable
 from stitch_action.results import Platform
 
 _DEVELOPER = 30
@@ -17,6 +21,19 @@ class GitLabForge(GitLabPipelines):
 
     def dispatch(self, workflow_path: str, branch: str) -> str | None:
         raise RefusedError("Only GitHub workflows are dispatched. On GitLab a push starts CI.")
+
+    def ci_elsewhere(self, ref: str) -> Elsewhere:
+        def merged_yaml() -> bytes | None:
+            query = {"content_ref": ref}
+            lint = self._api.find("ci/lint", shapes.GitLabLint, query, absent=_HIDDEN) or {}
+            merged = lint.get("merged_yaml")
+            return merged.encode() if merged and lint.get("valid") else None
+
+        return Elsewhere(merged_yaml=cache(merged_yaml))
+
+    def artifact_files(self, job: Job, name: str) -> Iterator[bytes]:
+        if content := self._api.download(f"jobs/{segment(job.id)}/artifacts/{segment(name)}"):
+            yield content
 
     def access(self) -> Access:
         memberships = (self._api.get("", shapes.GitLabProject).get("permissions") or {}).values()

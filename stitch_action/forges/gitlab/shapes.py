@@ -45,6 +45,11 @@ class GitLabFile(TypedDict):
     content: Base64Bytes
 
 
+class GitLabLint(TypedDict, total=False):
+    valid: bool
+    merged_yaml: str | None
+
+
 class GitLabCommitId(TypedDict):
     id: Sha
 
