@@ -1,6 +1,6 @@
 """What the lifecycle needs from a forge, in terms that fit GitHub and GitLab alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -41,7 +41,7 @@ class Run:
 
     id: str
     sha: str  # the commit on the branch, never a temporary merge
-    branch: str  # the source branch, for a pull request's run; empty if there is none
+    branch: str  # the source branch, for a pull request's run; empty if none. See `fork_branch`.
     state: RunState
     trigger: Trigger
     url: str
@@ -103,6 +103,51 @@ class PullRequest:
     draft: bool = False
     labels: tuple[str, ...] = ()
     author: str = ""
+    from_fork: bool = False
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    """A file in a pull request's diff."""
+
+    old_path: str
+    # For each hunk, the lines of the head that it shows. Each maps to its number in the base, or
+    # to None if it is new.
+    hunks: Sequence[Mapping[int, int | None]]
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """New text for some lines of a pull request's head, all in one hunk of its diff."""
+
+    path: str
+    first_line: int
+    last_line: int
+    text: str  # whole lines; empty to delete
+    old_path: str  # GitLab wants the last line's place in the base too
+    old_line: int | None
+
+
+@dataclass(frozen=True)
+class Review:
+    commit: str  # the pull request's head
+    summary: str  # GitHub shows it above the suggestions
+    label: str  # stands above each of them
+    suggestions: Sequence[Suggestion]
+
+
+@dataclass(frozen=True)
+class ReviewComment:
+    """A comment on a line of a pull request's diff."""
+
+    id: int
+    author: str
+    body: str
+    url: str
+    path: str
+    line: int  # 0 if the head has no such line
+    is_ours: bool
+    is_open: bool  # not outdated on GitHub, not resolved on GitLab
 
 
 @dataclass(frozen=True)
@@ -124,6 +169,12 @@ class Access:
     actions_may_open_pulls: bool | None = None  # GitHub's setting, which binds GITHUB_TOKEN alone
     variables: tuple[Variable, ...] | None = None  # GitLab: the project's own, not its group's
     signatures_required: bool | None = None  # GitLab's push rule
+
+
+def fork_branch(fork: object, branch: str) -> str:
+    """The name that runs and pull requests give a fork's branch. git allows no colon in a name, so
+    it can be mistaken for no branch here, and nothing can be pushed to it."""
+    return f"{fork}:{branch}"
 
 
 class Forge(Protocol):
@@ -150,8 +201,8 @@ class Forge(Protocol):
         """The id of the run that a job belongs to."""
 
     def runs_on(self, branch: str, sha: str) -> list[Run]:
-        """Every run of this repository's own `branch` at `sha`, oldest first, those of its pull
-        requests and their merged results included."""
+        """Every run of `branch` at `sha`, oldest first, those of its pull requests and their
+        merged results included."""
 
     def latest_finished_run(self, branch: str, workflow_path: str) -> Run | None:
         """The newest run of that workflow on `branch` itself that passed or failed."""
@@ -211,7 +262,7 @@ class Forge(Protocol):
         otherwise moves it only from `parent`; RefusedError if it is not as expected."""
 
     def pulls_from(self, branch: str) -> list[PullRequest]:
-        """Pull requests in any state from this repository's own `branch`, newest first."""
+        """Pull requests in any state from `branch`, newest first."""
 
     def open_pulls(self, base: str | None = None) -> list[PullRequest]:
         """The newest MAX_OPEN_PULLS that are open, into `base` or any branch, without forks'."""
@@ -230,6 +281,19 @@ class Forge(Protocol):
     def put_comment(self, pull: PullRequest, marker: str, body: str) -> None:
         """Keeps exactly one comment of ours that starts with `marker`, and makes it say `body`,
         which starts with the marker too."""
+
+    def changed_files(self, pull: PullRequest) -> dict[str, ChangedFile]:
+        """By path. A file whose diff the forge does not show has no hunks."""
+
+    def review_comments(self, pull: PullRequest) -> list[ReviewComment]:
+        """Oldest first."""
+
+    def put_suggestions(self, pull: PullRequest, review: Review) -> str:
+        """Makes these our only suggestions, and returns the first one's address. If the forge does
+        not take them all, it removes them all, and raises."""
+
+    def remove_suggestions(self, pull: PullRequest) -> None:
+        """Removes those of ours that can still be applied."""
 
     def compare_url(self, base: str, head: str) -> str:
         """The page on which a person can open the pull request."""

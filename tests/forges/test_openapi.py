@@ -13,12 +13,13 @@ import tarfile
 import jsonschema
 import pytest
 
-from stitch_action.forges.protocol import NoLogError
+from stitch_action.forges.protocol import NoLogError, Review, Suggestion
 from stitch_action.git.changes import FileChange
 from tests.forges.conftest import break_branch, connect
 
 pytestmark = pytest.mark.real
 PACKAGE = "@octokit/openapi@24.0.0"
+TWO_LINES = FileChange("two", None, b"a\nb\n")
 SPANS_SLASHES = ("/contents/{path}", "/ref/{ref}", "/refs/{ref}")
 
 
@@ -52,6 +53,10 @@ def use_every_endpoint(github):
     forge.put_comment(pull, "m", "m 1")
     github.comment(github.pulls[0], "m 1", "stitch-user")
     forge.put_comment(pull, "m", "m 2")
+    lines = forge.create_commit("a/fix", forge.branch_head("a/fix"), "Fix", [TWO_LINES], new=False)
+    suggestions = [Suggestion("two", 1, 2, "c\n", "two", None)]
+    forge.changed_files(pull), forge.put_suggestions(pull, Review(lines, "a", "b", suggestions))
+    forge.remove_suggestions(pull)
     forge.open_pulls("feature"), forge.close_pull(pull), forge.pulls_from("a/fix")
     github.rules.billing_stop = True
     with pytest.raises(NoLogError):

@@ -67,7 +67,11 @@ def test_a_pull_requests_run_and_a_forks(sim, forge):
 
     fork = sim.fork_pull({"broken": "all"}, branch="main")
     theirs = forge.run(str(sim.runs[-1].id))
-    assert (theirs.from_fork, theirs.branch) == (True, "main")
+    assert (theirs.from_fork, theirs.branch.partition(":")[2]) == (True, "main")
+    assert [run.id for run in forge.runs_on(theirs.branch, fork.head_sha)] == [theirs.id]
+    assert [(p.number, p.from_fork) for p in forge.pulls_from(theirs.branch)] == [
+        (fork.number, True)
+    ]
     assert forge.runs_on("main", fork.head_sha) == forge.pulls_from("main") == []
     assert [pull.head for pull in forge.open_pulls("main")] == ["feature"]
     assert forge.latest_finished_run("main", sim.ci_path).state == "success"

@@ -14,6 +14,7 @@ its merge into the base: always on GitHub, and under `rules.merged_results` on G
 | --- | --- |
 | act as a person | `push`, `tag`, `delete_branch`, `open_pull`, `fork_pull`, `close_pull`, |
 | | `merge_pull`, `label`, `comment`, `approve`, `cancel`, `queue_for_merge` |
+| | `push_to_pull`, `review_comment`, `apply_suggestions` (of those that `suggestions` lists) |
 | look | `head`, `branches`, `files`, `git`, `runs`, `pulls`, `requests`, `writes`, `signed` |
 | handle events | `events` (each has `.env`, `.run`, `.finish()`), `drain`; `env` for `stitch fix` |
 | pace CI | `hold`, `release`; `runner = lambda job, files: (state, log)` in place of a shell, |

@@ -94,6 +94,16 @@ class Simulator(Server, Pipelines):
             sha = self._commit(files, self.head(base), "Change", "stranger", {})
             return self.add_pull(branch, base, "Change", "", "stranger", sha, from_fork=True)
 
+    def push_to_pull(self, pull, files, message="Change", author=PERSON):
+        """Commits to its branch, which may be a fork's."""
+        if not pull.from_fork:
+            return self.push(files, pull.head, message, author=author)
+        with self.lock:
+            pull.head_sha = self._commit(files, pull.head_sha, message, author, {})
+            self.store.set_ref(self.pull_ref.format(pull.number), pull.head_sha)
+            self.on_pull(pull, "synchronize", author)
+            return pull.head_sha
+
     def close_pull(self, pull):
         pull.state = "closed"
 
@@ -171,8 +181,9 @@ class Simulator(Server, Pipelines):
         return any((pull.head, pull.base) == (head, base) for pull in own)
 
     def find_comment(self, comment_id):
-        comment = self.one((c for pull in self.pulls for c in pull.comments), comment_id)
-        return next(pull for pull in self.pulls if comment in pull.comments), comment
+        pulls = {c: pull for pull in self.pulls for c in (*pull.comments, *pull.review_comments)}
+        comment = self.one(pulls, comment_id)
+        return pulls[comment], comment
 
     def changed_by(self, pull):
         base = self.store.merge_base(self.head(pull.base), pull.head_sha)

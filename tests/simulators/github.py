@@ -8,11 +8,12 @@ from tests.simulators import github_ci, github_json
 from tests.simulators.core import PERSON, Simulator
 from tests.simulators.github_api import GitHubApi
 from tests.simulators.model import Event, Token
+from tests.simulators.reviews import GitHubReviews
 
 ACTIONS = "github-actions[bot]"
 
 
-class GitHubSimulator(Simulator, GitHubApi):
+class GitHubSimulator(Simulator, GitHubApi, GitHubReviews):
     platform = "github"
     project = Simulator.full_name
     ci_path = ".github/workflows/ci.yml"

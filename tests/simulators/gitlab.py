@@ -10,11 +10,12 @@ from tests.simulators import gitlab_ci, gitlab_json
 from tests.simulators.core import PERSON, Simulator
 from tests.simulators.gitlab_api import GitLabApi
 from tests.simulators.model import Event, Plan, Run, Token
+from tests.simulators.reviews import GitLabReviews
 
 OWN_JOB = Plan("stitch", "stitch", [], stage=".post", may_fail=True)
 
 
-class GitLabSimulator(Simulator, GitLabApi):
+class GitLabSimulator(Simulator, GitLabApi, GitLabReviews):
     platform = "gitlab"
     project = str(gitlab_json.PROJECT_ID)
     ci_path = ".gitlab-ci.yml"

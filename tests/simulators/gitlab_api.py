@@ -194,7 +194,8 @@ class GitLabApi:
 
     @route("GET", r"~/merge_requests/(\d+)")
     def get_request(self, request, number):
-        return render.merge_request(self, self.one(self.pulls, number, "number"))
+        pull = self.one(self.pulls, number, "number")
+        return render.merge_request(self, pull) | {"diff_refs": self.diff_refs(pull)}
 
     @route("PUT", r"~/merge_requests/(\d+)")
     def edit_request(self, request, number):
@@ -232,7 +233,7 @@ class GitLabApi:
     @route("DELETE", r"~/merge_requests/\d+/notes/(\d+)")
     def delete_note(self, request, note_id):
         pull, comment = self.find_comment(note_id)
-        pull.comments.remove(comment)
+        pull.remove_comment(comment)
 
 
 def _title(text):

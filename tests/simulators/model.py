@@ -124,6 +124,20 @@ class Comment:
 
 
 @dataclass(eq=False)
+class Review(Comment):
+    """On GitHub, the text above a review's comments."""
+
+
+@dataclass(eq=False)
+class ReviewComment(Comment):
+    path: str = ""
+    line: int = 0
+    start_line: int | None = None
+    content: bytes = field(default=b"", repr=False)  # of the file, when it was commented on
+    resolved: bool = False
+
+
+@dataclass(eq=False)
 class Pull:
     number: int
     head: str
@@ -138,6 +152,11 @@ class Pull:
     labels: list = field(default_factory=list)
     reviewers: list = field(default_factory=list)
     comments: list = field(default_factory=list)
+    reviews: list = field(default_factory=list)
+    review_comments: list = field(default_factory=list)
+
+    def remove_comment(self, comment):
+        (self.comments if comment in self.comments else self.review_comments).remove(comment)
 
 
 @dataclass(eq=False)

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING
 
 from stitch_action.config.settings import variable
 from stitch_action.forges import drafts
-from stitch_action.forges.protocol import Job, PullRequest, Repository, Run, RunState, Trigger
+from stitch_action.forges.protocol import (
+    Job,
+    PullRequest,
+    Repository,
+    Run,
+    RunState,
+    Trigger,
+    fork_branch,
+)
 
 if TYPE_CHECKING:  # an event that needs nothing must not pay for importing pydantic
     from stitch_action.forges.github import shapes
@@ -59,18 +67,19 @@ def repository_from(data: shapes.GitHubRepository) -> Repository:
 def run_from(data: shapes.GitHubRun, project: str) -> Run:
     branch = data.get("head_branch") or ""
     queued = branch.startswith("gh-readonly-queue/")
-    home = data.get("repository") or {"full_name": project}
+    source = data.get("head_repository")
+    from_fork = not _same_repository(source, data.get("repository") or {"full_name": project})
     return Run(
         id=str(data["id"]),
         sha=data["head_sha"],
-        branch=branch,
+        branch=fork_branch(_owner_of(source), branch) if from_fork and branch else branch,
         state=state_of(data),
         trigger="merge_queue" if queued else _TRIGGERS.get(data.get("event", ""), "other"),
         url=data.get("html_url") or "",
         workflow=data.get("name") or "",
         workflow_path=_without_ref(data.get("path") or ""),
         attempt=int(data.get("run_attempt") or 1),
-        from_fork=not _same_repository(data.get("head_repository"), home),
+        from_fork=from_fork,
         actor=login_of(data.get("actor")),
     )
 
@@ -110,11 +119,13 @@ def job_from(data: shapes.GitHubJob, run: Run) -> Job:
 
 def pull_from(data: shapes.GitHubPull) -> PullRequest:
     title, marked = drafts.unmarked(data["title"])
+    branch, source = data["head"]["ref"], data["head"].get("repo")
+    from_fork = not _same_repository(source, data["base"].get("repo") or {})
     return PullRequest(
         number=data["number"],
         url=data["html_url"],
         state="merged" if data.get("merged_at") else data["state"],
-        head=data["head"]["ref"],
+        head=fork_branch(_owner_of(source), branch) if from_fork else branch,
         head_sha=data["head"]["sha"],
         base=data["base"]["ref"],
         title=title,
@@ -122,12 +133,12 @@ def pull_from(data: shapes.GitHubPull) -> PullRequest:
         draft=marked or bool(data.get("draft")),
         labels=tuple(label["name"] for label in data.get("labels") or []),
         author=login_of(data.get("user")),
+        from_fork=from_fork,
     )
 
 
-def is_own_pull(data: shapes.GitHubPull, project: str) -> bool:
-    home = data["base"].get("repo") or {"full_name": project}
-    return _same_repository(data["head"].get("repo"), home)
+def _owner_of(repository: shapes.GitHubRepositoryName | None) -> str:
+    return (repository or {}).get("full_name", "").partition("/")[0]
 
 
 def _same_repository(

@@ -21,7 +21,7 @@ class GitHubPulls:
     def open_pulls(self, base: str | None = None) -> list[PullRequest]:
         query = {"state": "open"} | ({"base": base} if base else {})
         pulls = map(payloads.pull_from, self._list(query, MAX_OPEN_PULLS))
-        return [pull for pull in pulls if base in (None, pull.base)]
+        return [pull for pull in pulls if base in (None, pull.base) and not pull.from_fork]
 
     def open_pull(self, head: str, base: str, title: str, body: str, *, draft: bool) -> PullRequest:
         def existing() -> shapes.GitHubPull | None:
@@ -100,13 +100,13 @@ class GitHubPulls:
 
     def _from(self, branch: str, state: str) -> list[shapes.GitHubPull]:
         owner = self._api.project.partition("/")[0]
-        listed = self._list({"head": f"{owner}:{branch}", "state": state})
-        return [data for data in listed if data["head"]["ref"] == branch]
+        head = branch if ":" in branch else f"{owner}:{branch}"
+        listed = self._list({"head": head, "state": state})
+        return [data for data in listed if payloads.pull_from(data).head == branch]
 
     def _list(self, query: Query, most: int | None = None) -> list[shapes.GitHubPull]:
         listed = islice(self._api.items("pulls", list[shapes.GitHubPull], query), most)
-        own = (data for data in listed if payloads.is_own_pull(data, self._api.project))
-        return sorted(own, key=lambda data: -data["number"])
+        return sorted(listed, key=lambda data: -data["number"])
 
     def _mutate(self, pull: shapes.GitHubPull, name: str, *, to: str) -> None:
         """Runs a GraphQL mutation, since REST cannot change whether a pull request is a draft."""

@@ -10,7 +10,7 @@ from stitch_action.forges.api import Json, StatusError, segment
 from stitch_action.forges.github import payloads, shapes
 from stitch_action.forges.github.checkout_log import SEARCHED_BYTES, Checkouts, read_checkouts
 from stitch_action.forges.github.client import GitHubApi
-from stitch_action.forges.github.pulls import GitHubPulls
+from stitch_action.forges.github.reviews import GitHubReviews
 from stitch_action.forges.logs import download_log
 from stitch_action.forges.protocol import Job, Merge, NoLogError, Run
 
@@ -20,7 +20,7 @@ _TIME_LIMIT = "exceeded the maximum execution time"
 _RUN_CANCELLED = ("The run was canceled", "Canceling since a higher priority")
 
 
-class GitHubRuns(GitHubPulls):
+class GitHubRuns(GitHubReviews):
     def __init__(self, api: GitHubApi) -> None:
         self._api = api
         self._check_runs: dict[str, str] = {}  # by job id
@@ -108,8 +108,6 @@ class GitHubRuns(GitHubPulls):
         return Merge(run.sha, present, branch, is_exact=False) if present else None
 
     def _base_branch(self, run: Run) -> str:
-        if run.from_fork:
-            return ""
         if not self._base_branches.get(run.branch):
             pulls = sorted(self.pulls_from(run.branch), key=lambda pull: pull.state != "open")
             self._base_branches[run.branch] = [pull.base for pull in pulls]
@@ -182,7 +180,7 @@ class GitHubRuns(GitHubPulls):
     def _own(self, page: shapes.GitHubRunPage | None, branch: str) -> Iterator[Run]:
         for data in page["workflow_runs"] if page else []:
             run = self._run_from(data)
-            if run.branch == branch and not run.from_fork and not payloads.is_own_workflow(data):
+            if run.branch == branch and not payloads.is_own_workflow(data):
                 yield run
 
     def _jobs(self, run: Run, which: str) -> list[Job]:

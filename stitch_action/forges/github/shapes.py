@@ -69,6 +69,19 @@ class GitHubComment(replies.CommentFields, total=False):
     user: GitHubUser | None
 
 
+class GitHubReviewComment(GitHubComment, total=False):
+    html_url: Required[str]
+    path: Required[str]
+    line: int | None
+    subject_type: str
+
+
+class GitHubChangedFile(TypedDict, total=False):
+    filename: Required[str]
+    previous_filename: str
+    patch: str
+
+
 class GitHubProgress(TypedDict, total=False):
     status: str | None
     conclusion: str | None

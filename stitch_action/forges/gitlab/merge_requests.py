@@ -10,7 +10,13 @@ from stitch_action.forges.comments import CommentThread
 from stitch_action.forges.gitlab import shapes
 from stitch_action.forges.gitlab.client import GitLabApi
 from stitch_action.forges.gitlab.project import GitLabRepository
-from stitch_action.forges.protocol import MAX_OPEN_PULLS, PullRequest, RefusedError, Repository
+from stitch_action.forges.protocol import (
+    MAX_OPEN_PULLS,
+    PullRequest,
+    RefusedError,
+    Repository,
+    fork_branch,
+)
 
 # `locked` is the moment in which it is being merged.
 _STATES: dict[str, Literal["open", "merged"]] = {
@@ -26,22 +32,23 @@ class GitLabMergeRequests(GitLabRepository):
         self._seen: dict[int, shapes.GitLabMergeRequest | None] = {}
 
     def pulls_from(self, branch: str) -> list[PullRequest]:
-        return list(map(_pull_from, self._merge_requests({"source_branch": branch})))
+        return list(map(_pull_from, self._from(branch, {})))
 
     def open_pulls(self, base: str | None = None) -> list[PullRequest]:
         query = {"state": "opened"} | ({"target_branch": base} if base else {})
-        return list(map(_pull_from, self._merge_requests(query, MAX_OPEN_PULLS)))
+        pulls = map(_pull_from, self._merge_requests(query, MAX_OPEN_PULLS))
+        return [pull for pull in pulls if not pull.from_fork]
 
     def open_pull(self, head: str, base: str, title: str, body: str, *, draft: bool) -> PullRequest:
-        branches = {"source_branch": head, "target_branch": base}
+        between = {"target_branch": base, "state": "opened"}
         text = {"title": drafts.marked(title, draft), "description": body}
         data = self._api.write(
             "POST",
             "merge_requests",
-            {**branches, **text, "remove_source_branch": True},
+            {"source_branch": head, "target_branch": base, **text, "remove_source_branch": True},
             to="open the merge request",
             shape=shapes.GitLabMergeRequest,
-            done=lambda: next(iter(self._merge_requests({**branches, "state": "opened"})), None),
+            done=lambda: next(iter(self._from(head, between)), None),
             by_anyone=True,
         )
         self._seen[data["iid"]] = data
@@ -92,26 +99,28 @@ class GitLabMergeRequests(GitLabRepository):
     def _edit(self, pull: PullRequest, fields: Json, *, to: str) -> None:
         self._api.write("PUT", f"merge_requests/{pull.number}", fields, to=to)
 
+    def _from(self, branch: str, query: Query) -> list[shapes.GitLabMergeRequest]:
+        listed = self._merge_requests({"source_branch": branch.rpartition(":")[2], **query})
+        return [data for data in listed if source_branch_of(data) == branch]
+
     def _merge_requests(
         self, query: Query, most: int | None = None
     ) -> list[shapes.GitLabMergeRequest]:
-        """Merge requests that are not from forks, newest first."""
+        """Newest first."""
         listed = list(
             islice(self._api.items("merge_requests", list[shapes.GitLabMergeRequest], query), most)
         )
         self._seen |= {data["iid"]: data for data in listed}
-        own = (data for data in listed if not self._is_from_fork(data))
-        return sorted(own, key=lambda data: -data["iid"])
+        return sorted(listed, key=lambda data: -data["iid"])
 
     def _open_requests_from(self, branch: str) -> list[shapes.GitLabMergeRequest]:
         """The branch's open merge requests. They are cached, so one may have closed since."""
         seen = [
             data
             for data in filter(None, list(self._seen.values()))
-            if (data["source_branch"], data["state"]) == (branch, "opened")
-            and not self._is_from_fork(data)
+            if (source_branch_of(data), data["state"]) == (branch, "opened")
         ]
-        return seen or self._merge_requests({"source_branch": branch, "state": "opened"})
+        return seen or self._from(branch, {"state": "opened"})
 
     def _merge_request(self, number: int) -> shapes.GitLabMergeRequest | None:
         """A cached merge request. Its source never changes; the rest may be out of date."""
@@ -121,9 +130,14 @@ class GitLabMergeRequests(GitLabRepository):
             )
         return self._seen[number]
 
-    @staticmethod
-    def _is_from_fork(request: shapes.GitLabMergeRequest) -> bool:
-        return bool(request.get("source_project_id") != request.get("target_project_id"))
+
+def is_from_fork(request: shapes.GitLabMergeRequest) -> bool:
+    return request.get("source_project_id") != request.get("target_project_id")
+
+
+def source_branch_of(request: shapes.GitLabMergeRequest) -> str:
+    branch, project = request["source_branch"], request.get("source_project_id")
+    return fork_branch(project, branch) if is_from_fork(request) else branch
 
 
 def username_of(user: shapes.GitLabUser | None) -> str:
@@ -136,7 +150,7 @@ def _pull_from(data: shapes.GitLabMergeRequest) -> PullRequest:
         number=data["iid"],
         url=data["web_url"],
         state=_STATES.get(data["state"], "closed"),
-        head=data["source_branch"],
+        head=source_branch_of(data),
         head_sha=data.get("sha") or "",
         base=data["target_branch"],
         title=title,
@@ -144,4 +158,5 @@ def _pull_from(data: shapes.GitLabMergeRequest) -> PullRequest:
         draft=marked or bool(data.get("draft")),
         labels=tuple(data.get("labels") or ()),
         author=username_of(data.get("author")),
+        from_fork=is_from_fork(data),
     )

@@ -9,7 +9,8 @@ from stitch_action.forges.api import StatusError, segment, unless
 from stitch_action.forges.gitlab import shapes
 from stitch_action.forges.gitlab.client import GitLabApi
 from stitch_action.forges.gitlab.jobs import PipelineTree, read_pipeline_tree, state_of
-from stitch_action.forges.gitlab.merge_requests import GitLabMergeRequests, username_of
+from stitch_action.forges.gitlab.merge_requests import is_from_fork, source_branch_of, username_of
+from stitch_action.forges.gitlab.reviews import GitLabReviews
 from stitch_action.forges.logs import download_log
 from stitch_action.forges.protocol import (
     Job,
@@ -38,7 +39,7 @@ class _CachedJobs:
     is_listed: bool
 
 
-class GitLabPipelines(GitLabMergeRequests):
+class GitLabPipelines(GitLabReviews):
     def __init__(self, api: GitLabApi, repository: Repository | None) -> None:
         super().__init__(api, repository)
         self._cached_jobs: dict[str, _CachedJobs] = {}
@@ -64,8 +65,7 @@ class GitLabPipelines(GitLabMergeRequests):
         return [
             self._with_true_state(run)
             for run in map(self._run_from, own)
-            if (run.branch, run.sha, run.from_fork) == (branch, sha, False)
-            and run.trigger != "merge_queue"
+            if (run.branch, run.sha) == (branch, sha) and run.trigger != "merge_queue"
         ]
 
     def latest_finished_run(self, branch: str, workflow_path: str) -> Run | None:
@@ -169,9 +169,9 @@ class GitLabPipelines(GitLabMergeRequests):
         return replace(
             run,
             sha=merge.head if merge else run.sha,
-            branch=request["source_branch"],
+            branch=source_branch_of(request),
             trigger="merge_queue" if ref[2] == "train" else "pull_request",
-            from_fork=self._is_from_fork(request),
+            from_fork=is_from_fork(request),
         )
 
     def _with_true_state(self, run: Run, *, is_listed: bool = True) -> Run:

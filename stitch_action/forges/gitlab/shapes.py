@@ -94,6 +94,18 @@ class GitLabJob(TypedDict, total=False):
     downstream_pipeline: GitLabPipelineId | None
 
 
+class GitLabDiffRefs(TypedDict):
+    base_sha: str | None
+    start_sha: str | None
+    head_sha: str | None
+
+
+class GitLabDiff(TypedDict):
+    old_path: str
+    new_path: str
+    diff: str
+
+
 class GitLabMergeRequest(TypedDict, total=False):
     iid: Required[int]
     web_url: Required[str]
@@ -109,8 +121,20 @@ class GitLabMergeRequest(TypedDict, total=False):
     labels: list[str] | None
     author: GitLabUser | None
     reviewers: list[GitLabUser] | None
+    diff_refs: GitLabDiffRefs | None
+
+
+class GitLabPosition(TypedDict, total=False):
+    new_path: str | None
+    new_line: int | None
 
 
 class GitLabNote(replies.CommentFields, total=False):
     author: Required[GitLabUser]
     system: bool
+    position: GitLabPosition | None
+    resolved: bool | None
+
+
+class GitLabDiscussion(TypedDict):
+    notes: list[GitLabNote]

@@ -1,0 +1,92 @@
+"""Keeps one set of suggestions on a pull request, whole or not at all."""
+
+import contextlib
+import hashlib
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+
+from stitch_action.errors import FixError
+from stitch_action.forges.protocol import PullRequest, Review, ReviewComment, Suggestion
+
+_MARKER = "<!-- stitch:suggestion "
+_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
+
+
+class Reviews(ABC):
+    @abstractmethod
+    def review_comments(self, pull: PullRequest) -> list[ReviewComment]: ...
+
+    @abstractmethod
+    def _post_review(self, pull: PullRequest, review: Review, notes: dict[str, Suggestion]) -> None:
+        """Posts a comment for each suggestion. `notes` has the text that it starts with."""
+
+    @abstractmethod
+    def _delete_review_comment(self, pull: PullRequest, comment: ReviewComment) -> None: ...
+
+    def put_suggestions(self, pull: PullRequest, review: Review) -> str:
+        name, count = (
+            hashlib.sha256(repr(review).encode()).hexdigest()[:16],
+            len(review.suggestions),
+        )
+        notes = {
+            f"{_MARKER}{name} {number} -->\n{review.label}{_place(number, count)}": suggestion
+            for number, suggestion in enumerate(review.suggestions, 1)
+        }
+        ours = self._suggestions(pull)
+        if missing := {note: each for note, each in notes.items() if not _first(ours, note)}:
+            self._remove(pull, (c for c in ours if not c.body.startswith(tuple(notes))))
+            try:
+                self._post_review(pull, review, missing)
+            except FixError:
+                with contextlib.suppress(FixError):  # part of a patch must not be left to apply
+                    self.remove_suggestions(pull)
+                raise
+            ours = self._suggestions(pull)
+        # Of two runners that both saw none, at least the slower one now sees both.
+        kept = [comment for note in notes if (comment := _first(ours, note))]
+        self._remove(pull, (comment for comment in ours if comment not in kept))
+        return kept[0].url if kept else pull.url
+
+    def remove_suggestions(self, pull: PullRequest) -> None:
+        self._remove(pull, self._suggestions(pull))
+
+    def _suggestions(self, pull: PullRequest) -> list[ReviewComment]:
+        return [c for c in self.review_comments(pull) if c.is_ours and c.body.startswith(_MARKER)]
+
+    def _has_note(self, pull: PullRequest, note: str) -> bool:
+        return _first(self._suggestions(pull), note) is not None
+
+    def _remove(self, pull: PullRequest, comments: Iterable[ReviewComment]) -> None:
+        for comment in comments:
+            if comment.is_open:  # one that was applied stays, as the record of it
+                self._delete_review_comment(pull, comment)
+
+
+def with_suggestion(note: str, suggestion: Suggestion, options: str = "") -> str:
+    """A comment's body, with a fence that the code cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", suggestion.text))])
+    return f"{note}\n\n{fence}suggestion{options}\n{suggestion.text}{fence}"
+
+
+def shown_lines(patch: str) -> list[dict[int, int | None]]:
+    """`ChangedFile.hunks`, from the hunks that a forge gives for a file."""
+    hunks: list[dict[int, int | None]] = []
+    old = new = 0
+    for line in patch.split("\n"):
+        if header := _HUNK_HEADER.match(line):
+            old, new = map(int, header.groups())
+            hunks.append({})
+        elif hunks and line[:1] in (" ", "+", "-"):
+            if line[0] != "-":
+                hunks[-1][new] = old if line[0] == " " else None
+            old, new = old + (line[0] != "+"), new + (line[0] != "-")
+    return hunks
+
+
+def _first(comments: Sequence[ReviewComment], note: str) -> ReviewComment | None:
+    return next((comment for comment in comments if comment.body.startswith(note)), None)
+
+
+def _place(number: int, count: int) -> str:
+    return f" Part {number} of {count}: apply them all in one batch." if count > 1 else ""
