@@ -8,7 +8,8 @@ import tempfile
 from pathlib import Path
 
 from stitch_action.errors import FixError
-from stitch_action.git.command import Git
+from stitch_action.git.changes import REGULAR, File
+from stitch_action.git.merging import merge
 from stitch_action.intent.graph import check_relations
 from stitch_action.intent.model import Stitch, now
 from stitch_action.intent.parsing import MalformedError, check_size, parse
@@ -46,7 +47,7 @@ def _save(store: Store, stitch_id: str, original: bytes, draft: Path) -> Stitch:
         if edited == original:
             return parse(stitch_id, latest).stitch
         if latest != original:
-            edited = _merge(draft, original, latest)
+            edited = _merge(original, edited, latest)
         try:
             edges = parse(stitch_id, latest).stitch.predecessors
         except MalformedError:
@@ -58,10 +59,7 @@ def _save(store: Store, stitch_id: str, original: bytes, draft: Path) -> Stitch:
         return document.stitch
 
 
-def _merge(draft: Path, original: bytes, latest: bytes) -> bytes:
-    draft.with_name("original").write_bytes(original)
-    draft.with_name("latest").write_bytes(latest)
-    done = Git(draft.parent).attempt("merge-file", "-p", draft.name, "original", "latest")
-    if done.returncode:
-        raise FixError("Someone changed the same lines while you were editing.")
-    return done.stdout
+def _merge(original: bytes, edited: bytes, latest: bytes) -> bytes:
+    if merged := merge(*(File(REGULAR, text) for text in (original, edited, latest))):
+        return merged.content
+    raise FixError("Someone changed the same lines while you were editing.")

@@ -83,16 +83,16 @@ class Store:
     def reserving(self, stitch_id: str) -> Iterator[bool]:
         """Whether the id is free. If it is, nobody else can take it before the block ends."""
         self._make_folder(self.root / STITCHES)
-        attribution = self.root / STITCHES / f".{stitch_id}.tmp"
+        claim = self.root / STITCHES / f".{stitch_id}.tmp"
         try:
-            attribution.touch(exist_ok=False)
+            claim.touch(exist_ok=False)
         except FileExistsError:
             yield False
             return
         try:
             yield not os.path.lexists(self.root / path_of(stitch_id))
         finally:
-            attribution.unlink()
+            claim.unlink()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
