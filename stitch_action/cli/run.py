@@ -1,12 +1,14 @@
 """`stitch run`: repairs the working tree."""
 
+import sys
 from pathlib import Path
 
 import click
 
 from stitch_action.cli.options import repair_options
-from stitch_action.config.settings import Overrides
+from stitch_action.config.settings import Overrides, is_in_ci
 from stitch_action.errors import FixError
+from stitch_action.report.escaping import for_terminal
 from stitch_action.report.terminal import report
 from stitch_action.results import FixResult, Progress
 
@@ -38,4 +40,20 @@ def run(
             chunks = iter(lambda: stream.read(1 << 20), b"")
             return repair_working_tree(Path.cwd(), commands, chunks, overrides, progress)
 
-    return report(work, output, verbose)
+    may_ask = output == "text" and not overrides.dry_run and log != "-" and _is_interactive()
+    return report(work, output, verbose, on_review=_ask_to_apply if may_ask else None)
+
+
+def _is_interactive() -> bool:
+    return all(each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr)) and not is_in_ci()
+
+
+def _ask_to_apply(result: FixResult) -> bool:
+    from stitch_action.git.command import repository_root
+    from stitch_action.repair.working_tree import apply_diff
+
+    if not click.confirm("Apply this patch?"):
+        return False
+    notes = apply_diff(repository_root(Path.cwd()), result.diff)
+    click.echo(for_terminal(" ".join(["Applied, and not committed.", *notes])))
+    return True

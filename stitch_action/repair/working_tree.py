@@ -84,3 +84,13 @@ def claim_folder(root: Path) -> Iterator[UserFolder]:
 def open_working_tree(folder: UserFolder, checks: Sequence[Check]) -> Iterator[WorkingTree]:
     with WorkingCopy(folder.root, [check.run for check in checks]) as workspace:
         yield WorkingTree(folder, workspace, WorkingTreeRunner(workspace, folder), checks)
+
+
+def apply_diff(root: Path, diff: str, folder: Path | None = None) -> list[str]:
+    """Writes all of a finished patch or none of it, and returns what the user must know about
+    their files. With `folder`, nothing beside that subfolder is written."""
+    with claim_folder(root) as own, WorkingCopy(root, folder=folder) as copy:
+        if not copy.apply(diff):
+            raise FixError("The patch does not fit the files as they are now.")
+        own.apply(copy.patch)
+    return own.notes

@@ -23,7 +23,7 @@ from stitch_action.report.patches import (
     save_patch,
     terminal_patch,
 )
-from stitch_action.results import FixResult, Progress
+from stitch_action.results import Escalation, FixResult, Progress
 from stitch_action.text import counted, well_formed
 
 MAX_FAILURES_SHOWN = 5
@@ -45,8 +45,10 @@ def report(
     *,
     diff_only: bool = False,
     after_diff: Callable[[FixResult], dict[str, str]] = lambda result: {},
+    on_review: Callable[[FixResult], bool] | None = None,
 ) -> int:
-    """Runs `work`, prints what came of it, and returns the exit status."""
+    """Runs `work`, prints what came of it, and returns the exit status. `on_review` offers a patch
+    for review once it is shown, and says whether it was taken."""
     try:
         with _stages(verbose) as progress:
             result = work(progress)
@@ -61,7 +63,8 @@ def report(
         print_json(as_json(result))
     elif result.status != "error":
         _print_text(result, verbose, diff_only, after_diff(result))
-    return result.exit_code
+    is_for_review = result.diff and result.escalation_reason_code == Escalation.NEEDS_REVIEW
+    return 0 if is_for_review and on_review and on_review(result) else result.exit_code
 
 
 def as_json(result: FixResult) -> dict[str, Any]:

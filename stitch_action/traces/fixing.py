@@ -17,7 +17,7 @@ from stitch_action.git.workspace import Workspace
 from stitch_action.redaction import redact
 from stitch_action.repair.task import RepairTask
 from stitch_action.repair.workflow import CIFixWorkflow
-from stitch_action.repair.working_tree import claim_folder
+from stitch_action.repair.working_tree import apply_diff, claim_folder
 from stitch_action.report.history import record_local
 from stitch_action.results import Escalation, FixResult, Progress
 from stitch_action.sandbox.working_tree import WorkingTreeRunner
@@ -177,19 +177,13 @@ class TraceFix:
         if result.status != "fixed":
             return result
         try:
-            with (
-                claim_folder(folder.top) as own,
-                WorkingCopy(folder.top, folder=folder.path) as copy,
-            ):
-                if not copy.apply(result.diff):
-                    raise FixError("It does not fit the files as they are now.")
-                own.apply(copy.patch)
+            notes = apply_diff(folder.top, result.diff, folder.path)
         except FixError as error:
             reason = f"{result.reason} No file was changed. {describe(error)}"
             return result.escalated(Escalation.NOT_APPLIED, reason)
         unchecked = ", where nothing was run" if result.regression_sha else ""
         applied = f"It is applied to your folder{unchecked}."
-        return replace(result, reason=" ".join([result.reason, applied, *own.notes]))
+        return replace(result, reason=" ".join([result.reason, applied, *notes]))
 
 
 def _confined(result: FixResult, folder: Folder) -> FixResult:
@@ -197,10 +191,5 @@ def _confined(result: FixResult, folder: Folder) -> FixResult:
     outside = [p for p in result.files_changed if not (folder.top / p).is_relative_to(folder.path)]
     if not outside:
         return result
-    return replace(
-        result,
-        status="escalate",
-        escalation_reason_code=Escalation.PATCH_VALIDATION_FAILED,
-        reason=f"The patch changes {outside[0]}, which is outside the source folder.",
-        proof="none",
-    )
+    reason = f"The patch changes {outside[0]}, which is outside the source folder."
+    return replace(result.escalated(Escalation.PATCH_VALIDATION_FAILED, reason), proof="none")

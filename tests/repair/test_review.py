@@ -1,6 +1,10 @@
 """Patches that go to a human: by the guard's word, or by the second opinion's."""
 
+import contextlib
 import json
+import os
+import pty
+import subprocess
 
 import pytest
 
@@ -15,7 +19,8 @@ from tests.repair.projects import (
     repair,
     tree,
 )
-from tests.support.model import CUT_OFF, NO_CREDIT
+from tests.support.model import CUT_OFF, NO_CREDIT, ScriptedModel
+from tests.support.repos import STITCH
 
 ONE_ATTEMPT = Overrides(max_attempts=1)
 ONLY_WITH = "passes only with these changes to tests"
@@ -27,6 +32,24 @@ def test_a_changed_expectation_is_checked_and_never_called_fixed(broken):
     assert (done.outcome, done.result.proof) == (("escalate", "needs_review"), "none")
     assert (ONLY_WITH in done.result.reason, tree(broken)) == (True, before)
     assert done.opinion_requests == []
+
+
+@pytest.mark.parametrize(("answer", "status", "expects"), [(b"y\n", 0, "-1)"), (b"\n", 1, "5)")])
+def test_at_a_terminal_a_patch_for_review_is_applied_on_a_yes(broken, answer, status, expects):
+    ours, theirs = pty.openpty()
+    os.write(ours, answer)
+    with ScriptedModel([NEW_EXPECTATION]) as model:
+        command = [STITCH, "run", "--check", UNITTEST, "--max-attempts", "1"]
+        env = os.environ | model.env | {"NO_COLOR": "1"}
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        process = subprocess.Popen(command, cwd=broken.path, env=env, **streams)
+        os.close(theirs)
+        shown = b""
+        with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+            while chunk := terminal.read(1 << 16):
+                shown += chunk
+    assert shown.index(b"+        self.assertEqual(add(2, 3), -1)") < shown.index(b"Apply this")
+    assert (process.wait(), broken.read("test_calc.py").split()[-1]) == (status, expects)
 
 
 def test_a_changed_expectation_that_still_fails_is_not_offered(broken):
