@@ -77,6 +77,10 @@ class Git:
         done = self.attempt("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^0")
         return None if done.returncode else done.stdout.decode().strip()
 
+    def file_at(self, revision: str, path: str) -> bytes | None:
+        done = self.attempt("cat-file", "blob", f"{revision}:{path}")
+        return None if done.returncode else done.stdout
+
     def read_objects(self, names: list[str]) -> list[bytes]:
         """The contents of many objects, from one process."""
         if not names:

@@ -17,12 +17,7 @@ def judge_working_tree(root: Path, base: str = "HEAD") -> list[Violation]:
     """Judges all that differs from `base`, new and staged files too, by `base`'s own settings."""
     git = Git(repository_root(root))
     tree = _tree_of(git, base)
-
-    def read_at_base(path: str) -> bytes | None:
-        done = git.attempt("cat-file", "blob", f"{tree}:{path}")
-        return None if done.returncode else done.stdout
-
-    config = read_config(read_at_base)
+    config = read_config(lambda path: git.file_at(tree, path))
     commands = [command for check in config.checks for command in (check.run, *check.setup)]
     with WorkingCopy(git.cwd, commands) as workspace:
         changes = uncommitted_changes(workspace, tree)

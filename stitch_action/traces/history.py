@@ -45,7 +45,7 @@ class History:
             self.config, env = config_of(source), self._packages.env
         else:
             self._clone(source)
-            self.config, env = read_config(self._read), {}
+            self.config, env = read_config(lambda path: self.git.file_at("HEAD", path)), {}
         self.subfolder = self.folder.prefix if self.folder else "."
         self.checks = [Check(command, command, self.subfolder, env) for command in commands]
 
@@ -187,10 +187,6 @@ class History:
         listed = shallow.read_text().split() if shallow.exists() else []
         commits = zip(listed, self.git.read_objects(listed), strict=True)
         return {name for name, body in commits if b"\nparent " in body.partition(b"\n\n")[0]}
-
-    def _read(self, path: str) -> bytes | None:
-        done = self.git.attempt("cat-file", "blob", f"HEAD:{path}")
-        return None if done.returncode else done.stdout
 
 
 def _lazy_remote(own: Git) -> tuple[tuple[str, str], ...]:

@@ -49,7 +49,7 @@ _ASKS_FOR_NOTHING = re.compile(
     r'|(==|<=|===) (0|"")|< 1\b|(\bnot(?! in)|!) [\w$ .]+ ?[:){]'
 )
 _CONDITION = re.compile(r"\b(if|elif|elsif|unless|case|when)\b| \? |=>")
-_RAISES = re.compile(r"\b(raise|throw|panic|Err|Errorf|errors|ok_or\w*|map_err|expect)\b")
+_WORDS_AN_ERROR = re.compile(r"\b(raise|throw|panic|Err|Errorf|errors|ok_or\w*|map_err|expect)\b")
 # Text or a number that only an example would hold, unlike "yes" or 404.
 _PECULIAR = re.compile(r"(?!10+$)\d{4,}|\d+\.\d\d+|(?=.{5}).*(\w[,.]?[ @]\w|\w[-,.:/]\d).*", re.S)
 _PLAIN = re.compile(r"[01]|(\W|\\\w){0,4}", re.S)
@@ -104,7 +104,9 @@ class _Search:
         if is_asked_for:
             is_in_doubt = not self._is_one_more_case(literal, code, statement)
         else:
-            raises = _RAISES.search(statement.whole_code if len(statement.children) < 2 else "")
+            raises = _WORDS_AN_ERROR.search(
+                statement.whole_code if len(statement.children) < 2 else ""
+            )
             is_in_doubt = not raises and not self._is_ordinary(literal, code, statement)
         if not is_in_doubt:
             return ""
@@ -165,7 +167,9 @@ class _Search:
     def _old_body(self, statement: Statement) -> list[Statement]:
         name = statement.function.function_name
         old = self._old_functions.get(name, []) if name else []
-        return [one for one in old if not one.function_name and not _RAISES.search(one.code)]
+        return [
+            one for one in old if not one.function_name and not _WORDS_AN_ERROR.search(one.code)
+        ]
 
     def _is_old(self, literal: Token, statement: Statement) -> bool:
         """Numbers meet by chance, so for them only the same function counts."""

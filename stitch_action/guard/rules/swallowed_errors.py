@@ -13,7 +13,7 @@ _HANDLER = re.compile(
     r"\b(?:catch|rescue|^except|^on(?= [A-Z]))\b(?P<caught>[^{]*)"
     r"|(?:\bif |^)(?P<go>\w*[eE]rr) != nil \{|\bErr \( (?P<rust>\w+|\. \.) \) (?:=>|=(?= ))"
 )
-_RAISES = re.compile(
+_FAILS_IN_TURN = re.compile(
     r"\b((re)?(raise|throw)|[pP]anic\w*|reject|abort|bail|Fatal\w*|fail|Err|Throw\w*|Errorf"
     r"|errors \. New|_?[eE]xit(?! \( 0 \)))\b"
 )
@@ -71,7 +71,7 @@ def _passes_on(statement: Statement, handler: re.Match[str]) -> bool:
     """Whether the handler raises, or hands the error to something other than a log."""
     inline = re.split(r" : |=>|\{", statement.code[handler.start() :], maxsplit=1)[1:]
     body = [*inline, *(inner.code for inner in statement.walk() if inner is not statement)]
-    if any(_RAISES.search(code) for code in body):
+    if any(_FAILS_IN_TURN.search(code) for code in body):
         return True
     header = re.split(r" :|\bwhen\b|(?<=[a-z)] )=>(?! \w+$)", handler["caught"] or "")[0]
     names = re.findall(r"(?<![\w$])[a-z$][\w$]*(?! \.)", header)[-1:]
