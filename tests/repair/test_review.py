@@ -45,7 +45,7 @@ def test_at_a_terminal_a_patch_for_review_is_applied_on_a_yes(broken, answer, st
         process = subprocess.Popen(command, cwd=broken.path, env=env, **streams)
         os.close(theirs)
         shown = b""
-        with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+        with contextlib.suppress(OSError), os.fdopen(ours, "rb", buffering=0) as terminal:
             while chunk := terminal.read(1 << 16):
                 shown += chunk
     assert shown.index(b"+        self.assertEqual(add(2, 3), -1)") < shown.index(b"Apply this")
