@@ -16,6 +16,7 @@ from stitch_action.report.escaping import for_terminal
 from stitch_action.report.history import records_since
 from stitch_action.report.json_output import print_json
 from stitch_action.report.totals import OUTCOMES, Summary, summarise
+from stitch_action.times import timestamp
 
 RECENT = 10
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -40,8 +41,8 @@ def history(since: str | None, here: bool, output: str, verbose: bool) -> int:
 def _start_of(since: str) -> str:
     with contextlib.suppress(ValueError, OverflowError):
         if age := re.fullmatch(r"(\d+) ?([mhdw])", since.strip().lower()):
-            return (datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: int(age[1])})).isoformat()
-        return datetime.fromisoformat(since).astimezone(UTC).isoformat(timespec="milliseconds")
+            return timestamp(datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: int(age[1])}))
+        return timestamp(datetime.fromisoformat(since))
     raise FixError(f"--since {since} is no age or date. Write one like 12h, 7d, 4w or 2027-01-31.")
 
 

@@ -2,26 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from stitch_action.forges.api import Api, unless
-from stitch_action.forges.replies import CommentFields
-
-C = TypeVar("C", bound=CommentFields)
-
-
-def _body(comment: CommentFields) -> str:
-    return comment.get("body") or ""
+from stitch_action.forges.protocol import Comment
 
 
 @dataclass(frozen=True)
-class CommentThread(Generic[C]):
+class CommentThread:
     api: Api
-    path: str  # lists and creates comments
+    path: str  # creates a comment
     comment_path: str  # followed by an id, edits and deletes one
     edit_verb: str
-    shape: type[list[C]]
-    is_ours: Callable[[C], bool]  # by its author: anyone can type the marker
+    read: Callable[[], list[Comment]]  # oldest first
+    is_own_account: Callable[[str], bool]  # anyone can type the marker
 
     def put(self, marker: str, body: str) -> None:
         ours = self._ours(marker)
@@ -33,15 +26,14 @@ class CommentThread(Generic[C]):
             ours = self._ours(marker)
         for extra in ours[1:]:
             self._delete(extra)
-        if ours and _body(ours[0]).strip() != body.strip():
-            oldest = f"{self.comment_path}/{ours[0]['id']}"
+        if ours and ours[0].body.strip() != body.strip():
+            oldest = f"{self.comment_path}/{ours[0].id}"
             self.api.write(self.edit_verb, oldest, {"body": body}, to="update its comment")
 
-    def _ours(self, marker: str) -> list[C]:
-        listed = self.api.items(self.path, self.shape)
-        marked = (c for c in listed if _body(c).startswith(marker))
-        return sorted(filter(self.is_ours, marked), key=lambda comment: comment["id"])
+    def _ours(self, marker: str) -> list[Comment]:
+        marked = (comment for comment in self.read() if comment.body.startswith(marker))
+        return [comment for comment in marked if self.is_own_account(comment.author)]
 
-    def _delete(self, comment: C) -> None:
-        path = f"{self.comment_path}/{comment['id']}"
+    def _delete(self, comment: Comment) -> None:
+        path = f"{self.comment_path}/{comment.id}"
         unless((404,), lambda: self.api.write("DELETE", path, to="delete its second comment"))

@@ -1,8 +1,8 @@
-"""Which run to handle, from the runner's environment or from a URL. No request is made."""
+"""What to handle, from the runner's environment or from a URL. No request is made."""
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from stitch_action.config.settings import checked_url, variable, without_sign_in
 from stitch_action.errors import FixError
 from stitch_action.forges.github import payloads
-from stitch_action.forges.protocol import Repository, Run
+from stitch_action.forges.protocol import Comment, Repository, Run
 from stitch_action.results import FixRequest, Platform
 
 MAX_EVENT_BYTES = 25 * 2**20  # GitHub's own limit
@@ -31,6 +31,8 @@ class Event:
     run: Run | None = None  # as the event saw it; GitLab's variables are too few to make one
     repository: Repository | None = None
     from_fork: bool = False
+    pull_number: int | None = None  # a pull request that was closed, or that got `comment`
+    comment: Comment | None = None
     ignore: str = ""  # why the event needs nothing, where that is plain already
 
 
@@ -78,15 +80,17 @@ def _required(name: str, runner: str) -> str:
 def _github_event() -> Event:
     project = _required("GITHUB_REPOSITORY", "GitHub Actions")
     name = variable("GITHUB_EVENT_NAME") or "workflow_run"
-    if name != "workflow_run":
-        reason = f"stitch acts on workflow_run events, and this is a {name} event."
+    if name not in _GITHUB_EVENTS:
+        reason = f"stitch acts on runs, comments and closed pull requests, not on a {name} event."
         return Event("github", project, ignore=reason)
     path = Path(_required("GITHUB_EVENT_PATH", "GitHub Actions"))
     try:
         with path.open("rb") as file:
             content = file.read(MAX_EVENT_BYTES + 1)
         if len(content) <= MAX_EVENT_BYTES:
-            return _workflow_run(json.loads(content), project)
+            payload = json.loads(content)
+            event = _GITHUB_EVENTS[name](payload, project)
+            return replace(event, repository=_repository_in(payload))
         problem = f"is over the limit of {MAX_EVENT_BYTES >> 20} MiB"
     except OSError as error:
         problem = f"cannot be read ({error.strerror})"
@@ -96,9 +100,13 @@ def _github_event() -> Event:
         problem = f"has no {error}"
     except (TypeError, AttributeError):
         problem = "is not shaped like one"
-    raise FixError(
-        f"The event at {path} {problem}. GITHUB_EVENT_PATH must name a workflow_run payload."
-    )
+    raise FixError(f"The event at {path} {problem}. GITHUB_EVENT_PATH must name a {name} payload.")
+
+
+def _repository_in(payload: Any) -> Repository | None:
+    home: Any = payload.get("repository") or {}
+    is_whole = home.get("default_branch") and home.get("clone_url") and home.get("html_url")
+    return payloads.repository_from(home) if is_whole else None
 
 
 def _workflow_run(payload: Any, project: str) -> Event:
@@ -108,8 +116,6 @@ def _workflow_run(payload: Any, project: str) -> Event:
     workflow = payload.get("workflow") or {}
     data = {"path": workflow.get("path")} | data
     run = payloads.run_from(data, project)
-    home: Any = payload.get("repository") or {}
-    is_whole = home.get("default_branch") and home.get("clone_url") and home.get("html_url")
     reasons = {
         "The run has not finished.": payload.get("action", "completed") != "completed",
         "The run is stitch's own.": payloads.is_own_workflow(data),
@@ -119,10 +125,30 @@ def _workflow_run(payload: Any, project: str) -> Event:
         project=project,
         run_id=run.id,
         run=run,
-        repository=payloads.repository_from(home) if is_whole else None,
         from_fork=run.from_fork,
         ignore=next((reason for reason, holds in reasons.items() if holds), ""),
     )
+
+
+def _issue_comment(payload: Any, project: str) -> Event:
+    if payload["action"] != "created" or not payload["issue"].get("pull_request"):
+        return Event("github", project, ignore="This is no new comment on a pull request.")
+    number, comment = int(payload["issue"]["number"]), payloads.comment_from(payload["comment"])
+    return Event("github", project, pull_number=number, comment=comment)
+
+
+def _pull_request(payload: Any, project: str) -> Event:
+    if payload["action"] != "closed":
+        return Event("github", project, ignore="The pull request is still open.")
+    return Event("github", project, pull_number=int(payload["pull_request"]["number"]))
+
+
+_GITHUB_EVENTS = {
+    "workflow_run": _workflow_run,
+    "issue_comment": _issue_comment,
+    "pull_request_target": _pull_request,
+    "pull_request": _pull_request,
+}
 
 
 def _gitlab_event() -> Event:

@@ -50,6 +50,7 @@ class Run:
     attempt: int = 1  # always 1 on GitLab, where jobs are retried one by one
     from_fork: bool = False
     actor: str = ""
+    created_at: str = ""  # a re-run keeps it
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Job:
     triggered_by: tuple[str, ...] = ()
     started_at: str = ""  # a job that GitHub only copied into a new attempt keeps its time
     is_queued: bool = False  # no runner has taken it yet
+    finished_at: str = ""
     timed_out: bool = False  # it ran into its time limit, and its state is `failure`
 
 
@@ -103,7 +105,18 @@ class PullRequest:
     draft: bool = False
     labels: tuple[str, ...] = ()
     author: str = ""
+    closed_at: str = ""  # when it was closed or merged
     from_fork: bool = False
+
+
+@dataclass(frozen=True)
+class Comment:
+    """A comment in a pull request's conversation."""
+
+    id: int
+    author: str
+    body: str
+    created_at: str
 
 
 @dataclass(frozen=True)
@@ -182,7 +195,8 @@ class Forge(Protocol):
 
     Lists are complete, however many pages they take. Faults are retried a bounded number of
     times, and a write is repeated only after a look shows that it did not take effect. Every
-    error is a FixError. Methods may be called from several threads at once.
+    error is a FixError. Methods may be called from several threads at once. A time is written as
+    `times.timestamp` writes it, and is empty where the forge gives none.
     """
 
     platform: Platform
@@ -253,6 +267,11 @@ class Forge(Protocol):
     def has_tag(self, name: str) -> bool:
         """Whether the tag exists. GitHub reports a tag's run as a push to a branch of its name."""
 
+    def has_branches(self, prefix: str) -> bool:
+        """Whether any branch's name starts with `prefix`."""
+
+    def is_protected(self, branch: str) -> bool: ...
+
     def commit(self, sha: str) -> Commit: ...
 
     def create_commit(
@@ -260,6 +279,8 @@ class Forge(Protocol):
     ) -> str:
         """Commits through the API, which signs, keeping modes. It creates the branch if `new`, and
         otherwise moves it only from `parent`; RefusedError if it is not as expected."""
+
+    def pull(self, number: int) -> PullRequest: ...
 
     def pulls_from(self, branch: str) -> list[PullRequest]:
         """Pull requests in any state from `branch`, newest first."""
@@ -281,6 +302,20 @@ class Forge(Protocol):
     def put_comment(self, pull: PullRequest, marker: str, body: str) -> None:
         """Keeps exactly one comment of ours that starts with `marker`, and makes it say `body`,
         which starts with the marker too."""
+
+    def comments(self, pull: PullRequest) -> list[Comment]:
+        """Its conversation, oldest first."""
+
+    def is_own_account(self, login: str) -> bool:
+        """Whether the token belongs to this account."""
+
+    def can_write(self, login: str) -> bool:
+        """Whether the account may push to the repository."""
+
+    def set_label(self, pull: PullRequest, label: str, *, present: bool) -> None: ...
+
+    def review_texts(self, pull: PullRequest) -> list[Comment]:
+        """What GitHub's reviews say above their comments. On GitLab that is in `comments`."""
 
     def changed_files(self, pull: PullRequest) -> dict[str, ChangedFile]:
         """By path. A file whose diff the forge does not show has no hunks."""

@@ -22,6 +22,7 @@ class MalformedReplyError(FixError):
 class CommentFields(TypedDict):
     id: int
     body: NotRequired[str | None]
+    created_at: NotRequired[str | None]
 
 
 def validate(text: str, shape: type[T], source: str) -> T:

@@ -19,6 +19,8 @@ def handle_event(platform: Platform | None, options: Options) -> FixResult:
     event = current_event(platform)
     if reason := event.ignore or (event.run and reason_to_ignore(event.run)):
         return FixResult("skipped", reason)
+    if event.pull_number:
+        return FixResult("skipped", "The event is about no run.")
     if event.run and is_ordinary_pass(event.run) and event.run.attempt == 1:
         return FixResult("skipped", "The run passed.")
     forge = ADAPTERS[event.platform]().forge(event.project, event.repository)

@@ -14,8 +14,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from stitch_action.lifecycle.remote import AUTHOR, LostRaceError, PushError, Remote
 from stitch_action.lifecycle.screening import FIX_BRANCH_PREFIX
-from stitch_action.report.history import Record, timestamp
+from stitch_action.report.history import Record
 from stitch_action.results import Usage
+from stitch_action.times import timestamp
 
 REF = "refs/notes/stitch"
 MAX_RACES = 12

@@ -1,19 +1,16 @@
 """The loop for one run: read the state, decide, act, and go round until there is a result."""
 
 import contextlib
-import tempfile
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 from stitch_action.boundary import describe
-from stitch_action.config.loading import read_config
-from stitch_action.config.settings import resolve_settings
 from stitch_action.errors import FixError
 from stitch_action.forges.api import unless
 from stitch_action.forges.protocol import Forge, Run
 from stitch_action.lifecycle import exhaust, fix, no_fix, rerun, retry, verify
 from stitch_action.lifecycle.cleanup import close_stale_fixes
+from stitch_action.lifecycle.connection import connect
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.decide import Action, decide
 from stitch_action.lifecycle.fix_branch import SkipError
@@ -21,7 +18,6 @@ from stitch_action.lifecycle.observe import StaleRunError, read_state
 from stitch_action.lifecycle.options import Options
 from stitch_action.lifecycle.outcomes import unique
 from stitch_action.lifecycle.remote import LostRaceError
-from stitch_action.lifecycle.runs import RunCache
 from stitch_action.lifecycle.screening import origin_run_id
 from stitch_action.lifecycle.state import State, Work
 from stitch_action.report import history
@@ -56,12 +52,8 @@ def handle_run(forge: Forge, run: Run, job_id: str | None, options: Options) -> 
         origin, job_id = unless((404,), lambda: forge.run(run_id)), None
     if origin is None or origin.from_fork or not origin.branch or origin_run_id(origin.branch):
         return FixResult("skipped", "The branch is not named after a run that stitch would fix.")
-    default_branch = forge.repository().default_branch
-    config = read_config(lambda name: forge.read_file(name, default_branch))
-    settings = resolve_settings(config, options.overrides)
-    runs = RunCache(forge, origin, options.progress, config.jobs, job_id)
-    with tempfile.TemporaryDirectory(prefix="stitch-") as scratch:
-        context = Context(forge, settings, options, origin, run, runs, Path(scratch))
+    with connect(forge, options) as connection:
+        context = Context.of(connection, origin, run, job_id)
         result, work = _act_until_done(context)
         _save_history(context, result)
         return replace(

@@ -5,7 +5,6 @@ import sqlite3
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import astuple, dataclass, fields
-from datetime import UTC, datetime
 from pathlib import Path
 
 from stitch_action.config.settings import variable
@@ -14,6 +13,7 @@ from stitch_action.failures import Diagnosis
 from stitch_action.redaction import redact
 from stitch_action.results import FixResult
 from stitch_action.text import well_formed
+from stitch_action.times import timestamp
 
 SCHEMA_VERSION = 1
 MAX_PATCH_CHARS = 200_000
@@ -44,10 +44,6 @@ class Record:
     tokens: int
     cost_usd: float | None
     patch: str = ""
-
-
-def timestamp() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def record_local(root: Path | str, result: FixResult) -> None:

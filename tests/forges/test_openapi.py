@@ -20,7 +20,7 @@ from tests.forges.conftest import break_branch, connect
 pytestmark = pytest.mark.real
 PACKAGE = "@octokit/openapi@24.0.0"
 TWO_LINES = FileChange("two", None, b"a\nb\n")
-SPANS_SLASHES = ("/contents/{path}", "/ref/{ref}", "/refs/{ref}")
+SPANS_SLASHES = ("/contents/{path}", "/ref/{ref}", "/refs/{ref}", "/matching-refs/{ref}")
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +57,9 @@ def use_every_endpoint(github):
     suggestions = [Suggestion("two", 1, 2, "c\n", "two", None)]
     forge.changed_files(pull), forge.put_suggestions(pull, Review(lines, "a", "b", suggestions))
     forge.remove_suggestions(pull)
+    forge.can_write("dev"), forge.review_texts(pull)
+    forge.set_label(pull, "a", present=True), forge.set_label(pull, "a", present=False)
+    forge.has_branches("a/f"), forge.is_protected("main")
     forge.open_pulls("feature"), forge.close_pull(pull), forge.pulls_from("a/fix")
     github.rules.billing_stop = True
     with pytest.raises(NoLogError):

@@ -71,7 +71,7 @@ def test_a_closed_fix_is_not_offered_again(team):
     team.forge.delete_branch(pull.head)
     assert team.handle(origin)["status"] == "skipped"
     push_again(team)
-    assert "not offered again" in team.next_event()["reason"]
+    assert "not offered again" in team.drain()[-1]["reason"]
     assert (team.fix_pulls, team.fix_branches) == ([pull], [])
 
 

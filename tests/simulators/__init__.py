@@ -15,13 +15,16 @@ its merge into the base: always on GitHub, and under `rules.merged_results` on G
 | act as a person | `push`, `tag`, `delete_branch`, `open_pull`, `fork_pull`, `close_pull`, |
 | | `merge_pull`, `label`, `comment`, `approve`, `cancel`, `queue_for_merge` |
 | | `push_to_pull`, `review_comment`, `apply_suggestions` (of those that `suggestions` lists) |
+| | on GitLab, `retry_stitch` |
 | look | `head`, `branches`, `files`, `git`, `runs`, `pulls`, `requests`, `writes`, `signed` |
 | handle events | `events` (each has `.env`, `.run`, `.finish()`), `drain`; `env` for `stitch fix` |
 | pace CI | `hold`, `release`; `runner = lambda job, files: (state, log)` in place of a shell, |
 | | where the state may also be `timed_out` |
 | inject faults | `fail(502, path=..., after_effect=True)`, `fault_for`, `before`, `after_write`, |
 | | `fail_push`, `latency` |
-| refuse things | the fields of `rules` (see `model.Rules`), and `token=` |
+| refuse things | the fields of `rules` (see `model.Rules`), `roles`, and `token=` |
+
+On GitHub a `/stitch` comment and a closed pull request queue events too. On GitLab they do not.
 
 Tokens: `pat` (the default), `read_only`, `default` (GITHUB_TOKEN or CI_JOB_TOKEN) and `app`.
 """

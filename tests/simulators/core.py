@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlencode
 
 from tests.simulators.git_http import serve_git
-from tests.simulators.model import Comment, Pull, Rules
+from tests.simulators.model import Comment, Pull, Rules, now
 from tests.simulators.pipelines import Pipelines
 from tests.simulators.server import Refusal, Response, Server
 from tests.simulators.store import Files, Store
@@ -29,6 +29,7 @@ class Simulator(Server, Pipelines):
         self.tokens = {issued.kind: issued for issued in self.issue_tokens()}
         self.token = self.tokens[token].value
         self.pulls, self.signed, self.quick_actions = [], set(), []
+        self.roles = {"stranger": "none"}  # admin, write, read or none; anyone else may write
         self._push_faults = []
         members = (getattr(type(self), name) for name in dir(type(self)))
         self.routes = [(*member.route, member) for member in members if hasattr(member, "route")]
@@ -104,12 +105,12 @@ class Simulator(Server, Pipelines):
             self.on_pull(pull, "synchronize", author)
             return pull.head_sha
 
-    def close_pull(self, pull):
-        pull.state = "closed"
+    def close_pull(self, pull, actor=PERSON):
+        self.end_pull(pull, "closed", actor)
 
     def merge_pull(self, pull):
         with self.lock:
-            pull.state = "merged"
+            self.end_pull(pull, "merged", PERSON)
             sha = self.store.merge(self.head(pull.base), pull.head_sha)
             self.move(f"refs/heads/{pull.base}", sha, PERSON)
             return sha
@@ -118,8 +119,23 @@ class Simulator(Server, Pipelines):
         pull.labels.append(name)
 
     def comment(self, pull, body, author=PERSON):
-        pull.comments.append(Comment(next(self.ids), author, body))
-        return pull.comments[-1]
+        pull.comments.append(comment := Comment(next(self.ids), author, body))
+        self.on_comment(pull, comment)
+        return comment
+
+    def role_of(self, login):
+        return self.roles.get(login, "write")
+
+    def end_pull(self, pull, state, actor):
+        if pull.state == "open":
+            pull.state, pull.closed_at = state, now()
+            self.on_closed(pull, actor)
+
+    def on_comment(self, pull, comment):
+        """Only GitHub starts a job for a comment."""
+
+    def on_closed(self, pull, actor):
+        """Likewise for a pull request that is closed or merged."""
 
     def _commit(self, files, parent, message, author, modes):
         entries = dict(self.store.tree(parent))
@@ -147,7 +163,7 @@ class Simulator(Server, Pipelines):
         for pull in [pull for pull in self.pulls if pull.state == "open" and kind == "heads"]:
             is_head = pull.head == name and not pull.from_fork
             if not after and (is_head or pull.base == name):
-                pull.state = "closed"
+                self.end_pull(pull, "closed", actor)
             elif is_head:
                 pull.head_sha = after
                 self.store.set_ref(self.pull_ref.format(pull.number), after)

@@ -7,13 +7,14 @@ import yaml
 from tests.simulators import github_ci, github_json
 from tests.simulators.core import PERSON, Simulator
 from tests.simulators.github_api import GitHubApi
+from tests.simulators.github_people_api import GitHubPeopleApi
 from tests.simulators.model import Event, Token
 from tests.simulators.reviews import GitHubReviews
 
 ACTIONS = "github-actions[bot]"
 
 
-class GitHubSimulator(Simulator, GitHubApi, GitHubReviews):
+class GitHubSimulator(Simulator, GitHubApi, GitHubPeopleApi, GitHubReviews):
     platform = "github"
     project = Simulator.full_name
     ci_path = ".github/workflows/ci.yml"
@@ -152,6 +153,7 @@ class GitHubSimulator(Simulator, GitHubApi, GitHubReviews):
         for old in previous:
             kept = {"state": old.state, "log": old.log, "step_states": old.step_states}
             kept |= {"started": old.started, "annotations": old.annotations}
+            kept["finished_at"] = old.finished_at
             if old in jobs or again & set(old.plan.needs):
                 again.add(old.plan.key)
                 kept = {}
@@ -172,23 +174,37 @@ class GitHubSimulator(Simulator, GitHubApi, GitHubReviews):
         if not run.silent:
             self.events.append(self.event_for(run))
 
+    def on_comment(self, pull, comment):
+        """As the workflow's `if`, which lets no other comment start a runner."""
+        if comment.author != ACTIONS and comment.body.lower().startswith("/stitch"):
+            issue = {"number": pull.number, "pull_request": {"html_url": self.pull_url(pull)}}
+            payload = {"action": "created", "issue": issue, "comment": github_json.comment(comment)}
+            self.events.append(self._event("issue_comment", payload))
+
+    def on_closed(self, pull, actor):
+        if actor != ACTIONS:
+            payload = {"action": "closed", "pull_request": github_json.pull(self, pull)}
+            self.events.append(self._event("pull_request_target", payload))
+
     def event_for(self, run):
-        number = next(self.ids)
         payload = {
             "action": "completed",
             "workflow_run": github_json.run(self, run),
             "workflow": {"name": run.workflow, "path": run.path},
-            "repository": github_json.repository(self),
         }
+        return self._event("workflow_run", payload, run)
+
+    def _event(self, event_name, payload, run=None):
+        number = next(self.ids)
         file = self.folder / f"event-{number}.json"
-        file.write_text(json.dumps(payload))
+        file.write_text(json.dumps(payload | {"repository": github_json.repository(self)}))
         env = {
             "CI": "true",
             "GITHUB_ACTIONS": "true",
             "GITHUB_API_URL": self.api_url,
             "GITHUB_SERVER_URL": self.url,
             "GITHUB_REPOSITORY": self.full_name,
-            "GITHUB_EVENT_NAME": "workflow_run",
+            "GITHUB_EVENT_NAME": event_name,
             "GITHUB_EVENT_PATH": str(file),
             "GITHUB_RUN_ID": str(number),
             "GITHUB_SHA": self.head("main") or "",

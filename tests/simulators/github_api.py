@@ -197,8 +197,10 @@ class GitHubApi(GitHubGitApi):
     @route("PATCH", r"~/pulls/(\d+)")
     def edit_pull(self, request, number):
         pull = self.one(self.pulls, number, "number")
-        for key in request.json.keys() & {"title", "body", "state"}:
+        for key in request.json.keys() & {"title", "body"}:
             setattr(pull, key, request.json[key])
+        if request.json.get("state") == "closed":
+            self.close_pull(pull, request.token.login)
         return render.pull(self, pull)
 
     @route("POST", r"~/pulls/(\d+)/requested_reviewers")

@@ -25,6 +25,16 @@ class GitHubGitApi:
     def get_ref(self, request, name):
         return render.ref(f"refs/{name}", self.existing(self.store.refs().get(f"refs/{name}")))
 
+    @route("GET", "~/git/matching-refs/(.+)")
+    def list_refs(self, request, start):
+        refs = self.store.refs().items()
+        return [render.ref(name, sha) for name, sha in refs if name.startswith(f"refs/{start}")]
+
+    @route("GET", "~/branches/(.+)")
+    def get_branch(self, request, name):
+        self.existing(self.head(name))
+        return {"name": name, "protected": self.is_protected(name)}
+
     @route("GET", r"~/git/commits/(\w+)")
     def get_git_commit(self, request, sha):
         return {"sha": sha, "tree": {"sha": self.store.commit(self._commit_of(sha))[0]}}

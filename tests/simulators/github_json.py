@@ -43,7 +43,7 @@ def run(forge, item):
         "head_sha": item.sha,
         "run_attempt": item.attempt,
         "html_url": forge.run_url(item),
-        "created_at": TIME,
+        "created_at": item.created_at,
         "actor": user(item.actor),
         "repository": repository(forge),
         "head_repository": repository(forge, item.from_fork),
@@ -67,6 +67,7 @@ def job(forge, item):
         "run_id": item.run.id,
         "run_attempt": item.attempt,
         "started_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(item.started)),
+        "completed_at": item.finished_at,
         "name": item.name,
         "head_sha": item.run.sha,
         "html_url": f"{forge.run_url(item.run)}/job/{item.id}",
@@ -85,6 +86,7 @@ def pull(forge, item):
         "html_url": forge.pull_url(item),
         "state": "open" if item.state == "open" else "closed",
         "merged_at": TIME if item.state == "merged" else None,
+        "closed_at": item.closed_at,
         "title": item.title,
         "body": item.body or None,
         "draft": item.draft,
@@ -96,7 +98,9 @@ def pull(forge, item):
 
 
 def comment(item):
-    return {"id": item.id, "body": item.body, "user": user(item.author)}
+    # GitHub says this even of a writer whose membership is private.
+    about = {"user": user(item.author), "author_association": "CONTRIBUTOR"}
+    return {"id": item.id, "body": item.body, "created_at": item.created_at} | about
 
 
 def ref(name, sha):

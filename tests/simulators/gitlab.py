@@ -1,7 +1,8 @@
 """GitLab: its pipelines, and stitch's own job at the end of each.
 
 That job runs once in a pipeline, as the component's does: if the pipeline has failed, or is on a
-fix branch. A job that is retried after it has run does not start it again.
+fix branch. A job that is retried after it has run does not start it again;
+`retry_stitch` does.
 """
 
 import yaml
@@ -62,6 +63,15 @@ class GitLabSimulator(Simulator, GitLabApi, GitLabReviews):
     def queue_for_merge(self, pull):
         with self.lock:
             self.on_pull(pull, "queued", PERSON)
+
+    def retry_stitch(self, run=None):
+        """A person retries stitch's job: in `run`, or in the last pipeline in which it ran."""
+        with self.lock:
+            ran = (each for each in self.runs if each.own_job and each.own_job.log is not None)
+            run = run or list(ran)[-1]
+            run.earlier_jobs.append(run.own_job)
+            run.own_job = self.add_job(run, OWN_JOB, log=b"")
+            self.events.append(self.event_for(run))
 
     def on_push(self, name, before, after, actor, *, is_tag):
         changed = self.store.changed(before, after) if before else None
@@ -152,6 +162,7 @@ class GitLabSimulator(Simulator, GitLabApi, GitLabReviews):
         token = self.tokens["default"].value
         return {
             "CI_JOB_ID": str(job.id),
+            "CI_JOB_URL": f"{self.web_url}/-/jobs/{job.id}",
             "CI_JOB_NAME": job.name,
             "CI_JOB_TOKEN": token,
             "CI_PIPELINE_ID": str(job.run.id),

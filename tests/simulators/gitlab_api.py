@@ -6,7 +6,7 @@ import re
 from tests.simulators import gitlab_json as render
 from tests.simulators.server import Refusal, Response, route
 
-DEVELOPER, MAINTAINER = 30, 40
+REPORTER, DEVELOPER, MAINTAINER = 20, 30, 40
 
 
 class GitLabApi:
@@ -44,6 +44,11 @@ class GitLabApi:
         login = request.query["username"]
         self.users[render.user(login)["id"]] = login
         return [] if login == "stranger" else [render.user(login)]
+
+    @route("GET", r"~/members/all/(\d+)")
+    def get_member(self, request, user_id):
+        levels = {"admin": MAINTAINER, "write": DEVELOPER, "read": REPORTER}
+        return {"access_level": self.existing(levels.get(self.role_of(self.users[int(user_id)])))}
 
     @route("GET", "/personal_access_tokens/self")
     def get_token(self, request):
@@ -132,7 +137,14 @@ class GitLabApi:
     @route("GET", "~/repository/(branches|tags)/([^/]+)")
     def get_ref(self, request, kind, name):
         ref = f"refs/{'tags' if kind == 'tags' else 'heads'}/{name}"
-        return {"name": name, "commit": {"id": self.existing(self.store.refs().get(ref))}}
+        commit = {"id": self.existing(self.store.refs().get(ref))}
+        return {"name": name, "commit": commit, "protected": self.is_protected(name)}
+
+    @route("GET", "~/repository/branches")
+    def list_branches(self, request):
+        start = request.query["search"].removeprefix("^")
+        names = [name for name in self.branches() if name.startswith(start)]
+        return self.page(request, names, lambda name: self.get_ref(request, "branches", name))
 
     @route("GET", "~/repository/commits/([^/]+)")
     def get_commit(self, request, revision):
@@ -207,15 +219,17 @@ class GitLabApi:
         if "reviewer_ids" in body:
             known = self.users | {render.user(login)["id"]: login for login in pull.reviewers}
             pull.reviewers = [known[user_id] for user_id in body["reviewer_ids"]]
-        if body.get("state_event") == "close" and pull.state == "open":
-            pull.state = "closed"
+        if body.get("state_event") == "close":
+            self.close_pull(pull, request.token.login)
+        labels = dict.fromkeys(filter(None, [*pull.labels, body.get("add_labels")]))
+        pull.labels = [name for name in labels if name != body.get("remove_labels")]
         return render.merge_request(self, pull)
 
     @route("GET", r"~/merge_requests/(\d+)/notes")
     def list_notes(self, request, number):
-        return self.page(
-            request, self.one(self.pulls, number, "number").comments[::-1], render.note
-        )
+        pull = self.one(self.pulls, number, "number")
+        notes = pull.comments[::-1]
+        return self.page(request, notes, render.note)
 
     @route("POST", r"~/merge_requests/(\d+)/notes")
     def create_note(self, request, number):

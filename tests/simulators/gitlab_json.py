@@ -36,6 +36,7 @@ def pipeline(forge, run):
         "status": _STATUSES.get(state, state),
         "source": source_of(run),
         "web_url": forge.run_url(run),
+        "created_at": run.created_at,
     }
 
 
@@ -45,6 +46,7 @@ def job(forge, item):
         "name": item.name,
         "stage": item.plan.stage,
         "status": _STATUSES.get(item.state, item.state),
+        "finished_at": item.finished_at,
         "allow_failure": item.plan.may_fail,
         "web_url": f"{forge.web_url}/-/jobs/{item.id}",
         "pipeline": pipeline(forge, item.run),
@@ -76,8 +78,16 @@ def merge_request(forge, pull):
         "labels": pull.labels,
         "author": user(pull.author),
         "reviewers": [user(login) for login in pull.reviewers],
+        "closed_at": pull.closed_at if pull.state == "closed" else None,
+        "merged_at": pull.closed_at if pull.state == "merged" else None,
     }
 
 
 def note(comment):
-    return {"id": comment.id, "body": comment.body, "author": user(comment.author), "system": False}
+    return {
+        "id": comment.id,
+        "body": comment.body,
+        "author": user(comment.author),
+        "system": False,
+        "created_at": comment.created_at,
+    }

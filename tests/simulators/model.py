@@ -3,6 +3,12 @@
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+
+def now():
+    """Finer than GitHub's seconds, since a test's people are quicker than real ones."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 @dataclass
@@ -79,6 +85,7 @@ class Job:
     annotations: list = field(default_factory=list)
     child: "Run | None" = None
     started: int = 0  # in seconds
+    finished_at: str | None = None
 
     @property
     def name(self):
@@ -110,6 +117,7 @@ class Run:
     base_sha: str = ""  # the base branch's head, when a pull request's run started
     indexed: bool = True  # GitHub: filtered lists show it
     yaml_errors: str | None = None  # GitLab: why it has no jobs
+    created_at: str = field(default_factory=now)
 
     @property
     def from_fork(self):
@@ -121,6 +129,7 @@ class Comment:
     id: int
     author: str
     body: str
+    created_at: str = field(default_factory=now, kw_only=True)
 
 
 @dataclass(eq=False)
@@ -152,6 +161,7 @@ class Pull:
     labels: list = field(default_factory=list)
     reviewers: list = field(default_factory=list)
     comments: list = field(default_factory=list)
+    closed_at: str | None = None
     reviews: list = field(default_factory=list)
     review_comments: list = field(default_factory=list)
 
@@ -163,6 +173,6 @@ class Pull:
 class Event:
     """One start of stitch's job. `env` may be used any number of times."""
 
-    run: Run
+    run: Run | None  # None for a comment or a closed pull request
     env: dict = field(repr=False)
     finish: Callable = lambda: None  # on GitLab the pipeline is running until this is called

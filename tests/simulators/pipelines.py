@@ -2,7 +2,7 @@
 
 import itertools
 
-from tests.simulators.model import Job, Run
+from tests.simulators.model import Job, Run, now
 from tests.simulators.shell import run_steps
 
 
@@ -73,6 +73,7 @@ class Pipelines:
         for job in run.jobs:
             if job.state == "pending":
                 self._execute_job(job)
+                job.finished_at = now()
         states = {job.state for job in run.jobs if not job.plan.may_fail}
         usual = "skipped" if states == {"skipped"} else "success"
         run.state = next((s for s in ("failure", "cancelled", "held") if s in states), usual)

@@ -60,6 +60,14 @@ class GitHubForge(GitHubRuns):
             file = self._api.get(f"{home}git/blobs/{file['sha']}", shapes.GitHubBlob)
         return bytes(file["content"])
 
+    def has_branches(self, prefix: str) -> bool:
+        path = f"git/matching-refs/heads/{segment(prefix, safe='/')}"
+        return bool(self._api.get(path, list[shapes.GitHubRef]))
+
+    def is_protected(self, branch: str) -> bool:
+        found = self._api.find(f"branches/{segment(branch)}", shapes.GitHubBranchRules)
+        return found is not None and found["protected"]
+
     def commit(self, sha: str) -> Commit:
         # The page size is that of the commit's list of files, which is not needed.
         data = self._api.get(f"commits/{segment(sha)}", shapes.GitHubCommit, {"per_page": 1})
@@ -70,10 +78,9 @@ class GitHubForge(GitHubRuns):
     def create_commit(
         self, branch: str, parent: str, message: str, changes: Sequence[FileChange], *, new: bool
     ) -> str:
-        base = self._api.get(f"git/commits/{segment(parent)}", shapes.GitHubCommitTree)["tree"][
-            "sha"
-        ]
-        tree = self._store("trees", {"base_tree": base, "tree": list(map(self._entry, changes))})
+        base = self._api.get(f"git/commits/{segment(parent)}", shapes.GitHubCommitTree)["tree"]
+        entries = list(map(self._entry, changes))
+        tree = self._store("trees", {"base_tree": base["sha"], "tree": entries})
         # GitHub signs a commit only if it names no author and no committer.
         content = {"message": message, "tree": tree, "parents": [parent]}
         made = self._signer.write(

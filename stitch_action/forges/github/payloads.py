@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from stitch_action.config.settings import variable
 from stitch_action.forges import drafts
 from stitch_action.forges.protocol import (
+    Comment,
     Job,
     PullRequest,
     Repository,
@@ -16,6 +17,8 @@ from stitch_action.forges.protocol import (
     Trigger,
     fork_branch,
 )
+from stitch_action.text import well_formed
+from stitch_action.times import read_time
 
 if TYPE_CHECKING:  # an event that needs nothing must not pay for importing pydantic
     from stitch_action.forges.github import shapes
@@ -81,6 +84,7 @@ def run_from(data: shapes.GitHubRun, project: str) -> Run:
         attempt=int(data.get("run_attempt") or 1),
         from_fork=from_fork,
         actor=login_of(data.get("actor")),
+        created_at=read_time(data.get("created_at")),
     )
 
 
@@ -113,6 +117,7 @@ def job_from(data: shapes.GitHubJob, run: Run) -> Job:
         passed_steps=tuple(name for name, state in steps if state == "success"),
         started_at=data.get("started_at") or "",
         is_queued=data.get("status") == "queued",
+        finished_at=read_time(data.get("completed_at")),
         timed_out=data.get("conclusion") == "timed_out",
     )
 
@@ -134,6 +139,16 @@ def pull_from(data: shapes.GitHubPull) -> PullRequest:
         labels=tuple(label["name"] for label in data.get("labels") or []),
         author=login_of(data.get("user")),
         from_fork=from_fork,
+        closed_at=read_time(data.get("closed_at")),
+    )
+
+
+def comment_from(data: shapes.GitHubComment) -> Comment:
+    return Comment(
+        id=int(data["id"]),
+        author=login_of(data.get("user")),
+        body=well_formed(data.get("body") or ""),
+        created_at=read_time(data.get("created_at")),
     )
 
 

@@ -5,15 +5,18 @@ import functools
 from itertools import islice
 
 from stitch_action.forges import drafts
-from stitch_action.forges.api import Query, WriteRefusedError
+from stitch_action.forges.api import Query, WriteRefusedError, segment, unless
 from stitch_action.forges.comments import CommentThread
 from stitch_action.forges.github import payloads, shapes
 from stitch_action.forges.github.client import GitHubApi
-from stitch_action.forges.protocol import MAX_OPEN_PULLS, PullRequest, RefusedError
+from stitch_action.forges.protocol import MAX_OPEN_PULLS, Comment, PullRequest, RefusedError
 
 
 class GitHubPulls:
     _api: GitHubApi
+
+    def pull(self, number: int) -> PullRequest:
+        return payloads.pull_from(self._api.get(f"pulls/{number}", shapes.GitHubPull))
 
     def pulls_from(self, branch: str) -> list[PullRequest]:
         return [payloads.pull_from(data) for data in self._from(branch, "all")]
@@ -75,17 +78,35 @@ class GitHubPulls:
         path = f"pulls/{pull.number}/requested_reviewers"
         self._api.write("POST", path, {"reviewers": [login]}, to=f"ask {login} for a review")
 
-    def put_comment(self, pull: PullRequest, marker: str, body: str) -> None:
-        path = f"issues/{pull.number}/comments"
-        shape = list[shapes.GitHubComment]
-        CommentThread(self._api, path, "issues/comments", "PATCH", shape, self._is_ours).put(
-            marker, body
-        )
+    def set_label(self, pull: PullRequest, label: str, *, present: bool) -> None:
+        path, to = f"issues/{pull.number}/labels", f"set the label {label}"
+        if present:
+            self._api.write("POST", path, {"labels": [label]}, to=to)
+        else:
+            unless((404,), lambda: self._api.write("DELETE", f"{path}/{segment(label)}", to=to))
 
-    def _is_ours(self, comment: shapes.GitHubComment) -> bool:
-        author = payloads.login_of(comment.get("user"))
+    def comments(self, pull: PullRequest) -> list[Comment]:
+        listed = self._api.items(f"issues/{pull.number}/comments", list[shapes.GitHubComment])
+        return sorted(map(payloads.comment_from, listed), key=lambda comment: comment.id)
+
+    def review_texts(self, pull: PullRequest) -> list[Comment]:
+        listed = self._api.items(f"pulls/{pull.number}/reviews", list[shapes.GitHubComment])
+        return [payloads.comment_from(data) for data in listed if data.get("body")]
+
+    def put_comment(self, pull: PullRequest, marker: str, body: str) -> None:
+        paths = (f"issues/{pull.number}/comments", "issues/comments")
+        read = functools.partial(self.comments, pull)
+        CommentThread(self._api, *paths, "PATCH", read, self.is_own_account).put(marker, body)
+
+    def can_write(self, login: str) -> bool:
+        # A maintainer's role counts as `write` here, and a custom role as the one it builds on.
+        path = f"collaborators/{segment(login)}/permission"
+        found = self._api.find(path, shapes.GitHubPermission)
+        return found is not None and found["permission"] in ("admin", "write")
+
+    def is_own_account(self, login: str) -> bool:
         # Where GitHub will not name the token, it is an App's. No person's login ends this way.
-        return author == self._login if self._login else author.endswith("[bot]")
+        return login == self._login if self._login else login.endswith("[bot]")
 
     @functools.cached_property
     def _login(self) -> str:

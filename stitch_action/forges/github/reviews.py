@@ -33,7 +33,7 @@ class GitHubReviews(GitHubPulls, Reviews):
                 url=data["html_url"],
                 path=data["path"],
                 line=data.get("line") or 0,
-                is_ours=self._is_ours(data),
+                is_ours=self.is_own_account(payloads.login_of(data.get("user"))),
                 is_open=bool(data.get("line")) or data.get("subject_type") == "file",
             )
             for data in self._api.items(path, list[shapes.GitHubReviewComment])

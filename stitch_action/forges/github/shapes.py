@@ -60,6 +60,7 @@ class GitHubPull(GitHubPullBranches, total=False):
     title: Required[str]
     body: str | None
     merged_at: str | None
+    closed_at: str | None
     draft: bool | None
     labels: list[GitHubLabel] | None
     user: GitHubUser | None
@@ -82,6 +83,14 @@ class GitHubChangedFile(TypedDict, total=False):
     patch: str
 
 
+class GitHubPermission(TypedDict):
+    permission: str
+
+
+class GitHubBranchRules(TypedDict):
+    protected: bool
+
+
 class GitHubProgress(TypedDict, total=False):
     status: str | None
     conclusion: str | None
@@ -96,6 +105,7 @@ class GitHubRun(GitHubProgress, total=False):
     name: str | None
     path: str | None
     run_attempt: int | None
+    created_at: str | None
     actor: GitHubUser | None
     repository: GitHubRepositoryName | None
     head_repository: GitHubRepositoryName | None
@@ -122,6 +132,7 @@ class GitHubJob(GitHubProgress, total=False):
     check_run_url: str | None
     run_attempt: int | None
     started_at: str | None
+    completed_at: str | None
     steps: list[GitHubStep] | None
 
 

@@ -6,11 +6,11 @@ from functools import cache
 from stitch_action.ci_config.elsewhere import Elsewhere
 from stitch_action.forges.api import Json, segment, unless
 from stitch_action.forges.gitlab import shapes
+from stitch_action.forges.gitlab.merge_requests import DEVELOPER
 from stitch_action.forges.gitlab.pipelines import GitLabPipelines
 from stitch_action.forges.protocol import Access, Job, RefusedError, Variable
 from stitch_action.results import Platform
 
-_DEVELOPER = 30
 _HIDDEN = (403, 404)
 
 
@@ -44,7 +44,7 @@ class GitLabForge(GitLabPipelines):
         scopes = tuple(token["scopes"]) if token else None
 
         def may(*enough: str) -> bool | None:
-            in_role = None if level is None else level >= _DEVELOPER
+            in_role = None if level is None else level >= DEVELOPER
             in_scope = None if scopes is None else not set(enough).isdisjoint(scopes)
             return False if False in (in_role, in_scope) else in_role and in_scope
 

@@ -7,6 +7,7 @@ from stitch_action.config.settings import variable
 from stitch_action.forges.api import Api
 from stitch_action.forges.gitlab import shapes
 from stitch_action.forges.protocol import Job, RunState
+from stitch_action.times import read_time
 
 OWN_JOB_NAME = "stitch"
 LAST_STAGE = ".post"  # its jobs, such as notifications, run beside stitch's
@@ -109,6 +110,7 @@ def _job(data: shapes.GitLabJob, attempt: int, pipeline_id: str, trigger: Job | 
         may_fail=bool(data.get("allow_failure")),
         failure_reason=data.get("failure_reason") or "",
         is_queued=data["status"] in ("created", "pending", "waiting_for_resource"),
+        finished_at=read_time(data.get("finished_at")),
         timed_out=data.get("failure_reason") in ("job_execution_timeout", "server_timeout_running"),
     )
     if trigger is None:

@@ -12,12 +12,15 @@ from stitch_action.forges.gitlab.client import GitLabApi
 from stitch_action.forges.gitlab.project import GitLabRepository
 from stitch_action.forges.protocol import (
     MAX_OPEN_PULLS,
+    Comment,
     PullRequest,
     RefusedError,
     Repository,
     fork_branch,
 )
+from stitch_action.times import read_time
 
+DEVELOPER = 30  # the lowest role that may push
 # `locked` is the moment in which it is being merged.
 _STATES: dict[str, Literal["open", "merged"]] = {
     "opened": "open",
@@ -30,6 +33,9 @@ class GitLabMergeRequests(GitLabRepository):
     def __init__(self, api: GitLabApi, repository: Repository | None) -> None:
         super().__init__(api, repository)
         self._seen: dict[int, shapes.GitLabMergeRequest | None] = {}
+
+    def pull(self, number: int) -> PullRequest:
+        return _pull_from(self._api.get(f"merge_requests/{number}", shapes.GitLabMergeRequest))
 
     def pulls_from(self, branch: str) -> list[PullRequest]:
         return list(map(_pull_from, self._from(branch, {})))
@@ -67,20 +73,38 @@ class GitLabMergeRequests(GitLabRepository):
         self._edit(pull, {"state_event": "close"}, to="close the merge request")
 
     def request_review(self, pull: PullRequest, login: str) -> None:
-        users = self._api.get("/users", list[shapes.GitLabUser], {"username": login})
-        if not users:
+        user = self._user_named(login)
+        if user is None:
             raise RefusedError(f"GitLab has no user {login} to ask for a review.")
         request = self._api.get(f"merge_requests/{pull.number}", shapes.GitLabMergeRequest)
         asked = [reviewer["id"] for reviewer in request.get("reviewers") or []]
-        if users[0]["id"] not in asked:
-            fields = {"reviewer_ids": [*asked, users[0]["id"]]}
+        if user["id"] not in asked:
+            fields = {"reviewer_ids": [*asked, user["id"]]}
             self._edit(pull, fields, to=f"ask {login} for a review")
 
+    def set_label(self, pull: PullRequest, label: str, *, present: bool) -> None:
+        fields = {"add_labels" if present else "remove_labels": label}
+        self._edit(pull, fields, to=f"set the label {label}")
+
+    def comments(self, pull: PullRequest) -> list[Comment]:
+        listed = self._api.items(f"merge_requests/{pull.number}/notes", list[shapes.GitLabNote])
+        written = (note for note in listed if not note.get("system") and not note.get("position"))
+        return sorted(map(_comment_from, written), key=lambda comment: comment.id)
+
+    def review_texts(self, pull: PullRequest) -> list[Comment]:
+        return []
+
     def put_comment(self, pull: PullRequest, marker: str, body: str) -> None:
-        path = f"merge_requests/{pull.number}/notes"
-        CommentThread(self._api, path, path, "PUT", list[shapes.GitLabNote], self._is_ours).put(
-            marker, body
-        )
+        path, read = f"merge_requests/{pull.number}/notes", functools.partial(self.comments, pull)
+        CommentThread(self._api, path, path, "PUT", read, self.is_own_account).put(marker, body)
+
+    def can_write(self, login: str) -> bool:
+        user = self._user_named(login)
+        member = user and self._api.find(f"members/all/{user['id']}", shapes.GitLabMembership)
+        return member is not None and member["access_level"] >= DEVELOPER
+
+    def is_own_account(self, login: str) -> bool:
+        return login == self._user["username"]
 
     def compare_url(self, base: str, head: str) -> str:
         query = "&".join(
@@ -93,8 +117,9 @@ class GitLabMergeRequests(GitLabRepository):
     def _user(self) -> shapes.GitLabUser:
         return self._api.get("/user", shapes.GitLabUser)
 
-    def _is_ours(self, note: shapes.GitLabNote) -> bool:
-        return not note.get("system") and note["author"]["id"] == self._user["id"]
+    def _user_named(self, login: str) -> shapes.GitLabUser | None:
+        users = self._api.get("/users", list[shapes.GitLabUser], {"username": login})
+        return next(iter(users), None)
 
     def _edit(self, pull: PullRequest, fields: Json, *, to: str) -> None:
         self._api.write("PUT", f"merge_requests/{pull.number}", fields, to=to)
@@ -159,4 +184,14 @@ def _pull_from(data: shapes.GitLabMergeRequest) -> PullRequest:
         labels=tuple(data.get("labels") or ()),
         author=username_of(data.get("author")),
         from_fork=is_from_fork(data),
+        closed_at=read_time(data.get("merged_at") or data.get("closed_at")),
+    )
+
+
+def _comment_from(note: shapes.GitLabNote) -> Comment:
+    return Comment(
+        id=note["id"],
+        author=username_of(note["author"]),
+        body=note.get("body") or "",
+        created_at=read_time(note.get("created_at")),
     )

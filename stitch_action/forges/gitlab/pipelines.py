@@ -22,6 +22,7 @@ from stitch_action.forges.protocol import (
     RunState,
     Trigger,
 )
+from stitch_action.times import read_time
 
 _MERGE_REQUEST_REF = re.compile(r"refs/merge-requests/(\d+)/(head|merge|train)")
 _TRIGGERS: dict[str, Trigger] = {"push": "push", "merge_request_event": "pull_request"}
@@ -156,6 +157,7 @@ class GitLabPipelines(GitLabReviews):
             url=data.get("web_url") or "",
             workflow_path=self.repository().ci_path or ".gitlab-ci.yml",
             actor=username_of(data.get("user")),
+            created_at=read_time(data.get("created_at")),
         )
         if not (ref := _MERGE_REQUEST_REF.fullmatch(data["ref"])):
             return run

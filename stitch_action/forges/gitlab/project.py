@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Iterator, Sequence
 
-from stitch_action.forges.api import Json, segment
+from stitch_action.forges.api import Json, Query, segment
 from stitch_action.forges.gitlab import shapes
 from stitch_action.forges.gitlab.client import GitLabApi
 from stitch_action.forges.paths import path_in_repository
@@ -43,8 +43,19 @@ class GitLabRepository:
         return file["content"] if file else None
 
     def branch_head(self, branch: str) -> str | None:
-        data = self._api.find(f"repository/branches/{segment(branch)}", shapes.GitLabRef)
+        data = self._branch(branch)
         return data["commit"]["id"] if data else None
+
+    def is_protected(self, branch: str) -> bool:
+        data = self._branch(branch)
+        return data is not None and data.get("protected", False)
+
+    def has_branches(self, prefix: str) -> bool:
+        query: Query = {"search": f"^{prefix}", "per_page": 1}
+        return bool(self._api.get("repository/branches", list[shapes.GitLabRef], query))
+
+    def _branch(self, name: str) -> shapes.GitLabRef | None:
+        return self._api.find(f"repository/branches/{segment(name)}", shapes.GitLabRef)
 
     def has_tag(self, name: str) -> bool:
         return self._api.find(f"repository/tags/{segment(name)}", shapes.GitLabRef) is not None
@@ -78,9 +89,8 @@ class GitLabRepository:
         start = {"start_sha": parent} if new else {}
         fields = {"branch": branch, "commit_message": message, "actions": actions} | start
         path, to = "repository/commits", f"write {branch}"
-        return self._api.write("POST", path, fields, to=to, shape=shapes.GitLabCommitId, done=made)[
-            "id"
-        ]
+        tip = self._api.write("POST", path, fields, to=to, shape=shapes.GitLabCommitId, done=made)
+        return tip["id"]
 
 
 def _actions(change: FileChange) -> Iterator[Json]:

@@ -33,7 +33,7 @@ class GitLabReviews(GitLabMergeRequests, Reviews):
                 url=f"{pull.url}#note_{note['id']}",
                 path=position.get("new_path") or "",
                 line=position.get("new_line") or 0,
-                is_ours=self._is_ours(note),
+                is_ours=self.is_own_account(username_of(note["author"])),
                 is_open=not note.get("resolved"),
             )
             for thread in self._api.items(path, list[shapes.GitLabDiscussion])

@@ -60,8 +60,9 @@ class GitLabCommit(GitLabCommitId, total=False):
     author_email: str | None
 
 
-class GitLabRef(TypedDict):
-    commit: GitLabCommitId
+class GitLabRef(TypedDict, total=False):
+    commit: Required[GitLabCommitId]
+    protected: bool
 
 
 class GitLabPipelineId(TypedDict, total=False):
@@ -78,6 +79,7 @@ class GitLabPipeline(GitLabPipelineId, total=False):
     web_url: str | None
     user: GitLabUser | None
     yaml_errors: str | None
+    created_at: str | None
 
 
 class GitLabJob(TypedDict, total=False):
@@ -91,6 +93,7 @@ class GitLabJob(TypedDict, total=False):
     web_url: str | None
     allow_failure: bool | None
     failure_reason: str | None
+    finished_at: str | None
     downstream_pipeline: GitLabPipelineId | None
 
 
@@ -122,6 +125,8 @@ class GitLabMergeRequest(TypedDict, total=False):
     author: GitLabUser | None
     reviewers: list[GitLabUser] | None
     diff_refs: GitLabDiffRefs | None
+    closed_at: str | None
+    merged_at: str | None
 
 
 class GitLabPosition(TypedDict, total=False):
