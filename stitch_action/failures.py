@@ -29,6 +29,10 @@ class ErrorType(StrEnum):
         return self in {"infra", "flaky"}
 
     @property
+    def needs_no_patch(self) -> bool:
+        return self.is_transient or self == "policy"
+
+    @property
     def is_test_failure(self) -> bool:
         return self in {"test_contract", "logic_error"}
 
@@ -76,6 +80,7 @@ class Diagnosis:
     tool_versions: dict[str, str] = field(default_factory=dict)  # {"black": "23.1.0"}
     printed_diff: str = ""  # what a formatter printed with --diff, as a unified diff
     tests_run: int | None = None  # passed and failed, not skipped; None if the log doesn't say
+    policy: str = ""  # which rule a `policy` failure is about, such as "title" or "summary"
 
     @property
     def names_a_test(self) -> bool:

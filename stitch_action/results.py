@@ -84,6 +84,7 @@ class JobResult:
     error_type: ErrorType
     confidence: float
     reason: str
+    policy: str = ""  # as in Diagnosis
 
 
 @dataclass

@@ -12,6 +12,7 @@ from stitch_action.ci_config.expressions import Partial, interpolate, is_false, 
 from stitch_action.ci_config.github_matrix import display_names, legs
 from stitch_action.ci_config.github_uses import Location, UsedFiles, locate
 from stitch_action.ci_config.jobs import MAX_JOBS, JobDefinition, Step, as_list, as_mapping, as_text
+from stitch_action.ci_config.summary_jobs import sums_up_on_github
 from stitch_action.config.loading import ReadFile
 from stitch_action.errors import FixError
 from stitch_action.project_files import read_text
@@ -70,14 +71,16 @@ class JobReader:
                 self._jobs_read += 1
                 self._stay_within_limits()
                 inner = contexts | {"matrix": leg}
+                may_fail = resolve(spec.get("continue-on-error"), inner) is True
                 job = JobDefinition(
                     key,
                     display_names(as_text(spec.get("name", key)), axes, inner),
                     matrix=leg,
                     deploys="environment" in spec,
                     has_credentials=_has_credentials(workflow, spec),
-                    optional=is_false(spec.get("if"), inner)
-                    or resolve(spec.get("continue-on-error"), inner) is True,
+                    optional=is_false(spec.get("if"), inner) or may_fail,
+                    may_fail=may_fail,
+                    sums_up=sums_up_on_github(spec),
                 )
                 if "uses" in spec:
                     yield from self._called(job, spec, inner, home, depth)

@@ -19,6 +19,7 @@ from stitch_action.ci_config.jobs import (
     as_text,
     unknown,
 )
+from stitch_action.ci_config.summary_jobs import sums_up_on_gitlab
 from stitch_action.config.loading import ReadFile
 from stitch_action.errors import FixError
 from stitch_action.shell import Kind
@@ -204,6 +205,7 @@ class Pipeline:
                 or Kind.DEPLOY in named
                 or "id_tokens" in spec,
                 optional=not is_usual or spec.get("allow_failure") is True,
+                sums_up=sums_up_on_gitlab(spec),
                 one_shell=True,
             )
 

@@ -44,6 +44,8 @@ class JobDefinition:
     deploys: bool = False  # the file says so: an environment, a release
     has_credentials: bool = False
     optional: bool = False  # manual, switched off, or allowed to fail
+    may_fail: bool = False  # GitHub's continue-on-error, which its API doesn't show
+    sums_up: bool = False  # it only reports whether other jobs passed
     one_shell: bool = False  # as on GitLab, where a job's whole script is one step
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from stitch_action.diagnosis import diagnose, same_failure
+from stitch_action.diagnosis.policy import SUMS_UP
 from stitch_action.failures import Diagnosis, ErrorType
 from stitch_action.forges.protocol import Forge, Job, NoLogError, Run
 from stitch_action.results import FixResult, JobResult
@@ -64,6 +65,10 @@ class Failure:
     def attempt(self) -> int:
         return max(failed.job.attempt for failed in self.jobs)
 
+    @property
+    def sums_up_others(self) -> bool:
+        return self.diagnosis.policy == SUMS_UP.name
+
     def retyped(self, error_type: ErrorType) -> "Failure":
         jobs = (
             replace(j, diagnosis=replace(j.diagnosis, error_type=error_type)) for j in self.jobs
@@ -77,7 +82,7 @@ class Failure:
         reason = result.reason
         if result.status == "escalate" and found.cause not in reason:
             reason = f"{found.cause[:200].rstrip('.')}. {reason}"
-        shared = (result.status, found.error_type, found.confidence, reason)
+        shared = (result.status, found.error_type, found.confidence, reason, found.policy)
         return [JobResult(failed.job.id, failed.job.name, *shared) for failed in self.jobs]
 
 

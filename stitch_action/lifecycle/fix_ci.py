@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from stitch_action.diagnosis.policy import names_code
 from stitch_action.failures import ErrorType
 from stitch_action.forges.protocol import RefusedError, Run
 from stitch_action.lifecycle.ci_files import check_of, starts_on, wakes_stitch, workflow_at
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import Failure
 from stitch_action.lifecycle.fix_branch import FixBranch
+from stitch_action.lifecycle.job_roles import by_role
 from stitch_action.lifecycle.polling import grace_seconds, wait_for_runs, wait_until
 from stitch_action.lifecycle.proof import CiProof, held_against_fix, proof_by_ci
 from stitch_action.lifecycle.runs import is_ci, newest
@@ -81,7 +83,9 @@ def _judge(
         return FixCi(runs, caveats, will_send_event=True)
     found = context.runs.failures_of(run for run in runs if run.state != "pending")
     failures = []
-    for failure in held_against_fix(found, fix.claimed, context.runs.failures()):
+    for failure in held_against_fix(by_role(context, found), fix.claimed, context.runs.failures()):
+        if failure.sums_up_others:
+            continue
         if _checks_the_pull_request(context, failure, fix):
             name = failure.jobs[0].job.name
             caveats = [*caveats, f"The job {name} fails here; its log points at no code."]
@@ -111,9 +115,10 @@ def _will_send_event(context: Context, runs: Sequence[Run], has_just_started: bo
 def _checks_the_pull_request(context: Context, failure: Failure, fix: FixBranch) -> bool:
     """Whether it is a check of the title, the labels or a sign-off, which no patch can satisfy."""
     failed, found = failure.jobs[0], failure.diagnosis
-    names_code = any(each.file_path or each.test_name for each in found.failures)
+    if found.error_type == ErrorType.POLICY:
+        return True
     is_claimed = failed.identity in {job.identity for job in fix.claimed}
-    if failed.run.trigger != "pull_request" or names_code or is_claimed:
+    if failed.run.trigger != "pull_request" or names_code(found) or is_claimed:
         return False
     check = check_of(context, failed, context.read_file)
     return found.error_type == ErrorType.UNKNOWN and (check is None or bool(check.obstacle))

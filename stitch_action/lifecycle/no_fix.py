@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from stitch_action.failures import ErrorType
-from stitch_action.forges.protocol import Forge, Run
+from stitch_action.forges.protocol import Forge, Job, Run
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.announce import announce, announce_escalation, announce_ready_fix
 from stitch_action.lifecycle.cleanup import close_stale_fixes
@@ -39,6 +39,9 @@ def nothing_to_fix(context: Context, state: State) -> FixResult:
         flaky = announce(context, state, flaky)
         return replace(flaky, status="rerun") if state.work.has_waited_for_rerun else flaky
     run = next(run for run in context.runs.on_failed_commit() if run.id == context.origin.id)
+    if run.state != "success" and (stopped := _cancelled_jobs(context, run)):
+        reason = f"No job fails now, but the run is not green: re-run {stopped}, cancelled earlier."
+        return FixResult("skipped", reason)
     if run.state != "failure":
         return FixResult("skipped", f"Nothing has failed: the run's state is now {run.state}.")
     if context.runs.jobs(run):
@@ -65,6 +68,13 @@ def diagnose_fork(forge: Forge, run: Run) -> FixResult:
     return replace(result, jobs=jobs, diagnosis=failures[0].diagnosis if failures else None)
 
 
+def _cancelled_jobs(context: Context, run: Run) -> str:
+    jobs = [job for job in context.runs.jobs(run) if not job.may_fail]
+    if any(job.state == "failure" for job in jobs):
+        return ""
+    return ", ".join([f"`{job.name}`" for job in jobs if job.state == "cancelled"][:10])
+
+
 def _passed_on_rerun(context: Context) -> FixResult | None:
     """Names the flaky tests of a commit that failed, and passed when it was re-run."""
     failed = [
@@ -72,11 +82,11 @@ def _passed_on_rerun(context: Context) -> FixResult | None:
         for run in context.runs.on_failed_commit()
         if run.state == "success" and (run.attempt > 1 or context.forge.platform == "gitlab")
         for job in context.runs.earlier_jobs(run)
-        if job.state == "failure" and not job.may_fail
+        if job.state == "failure" and not job.may_fail and _passes_now(context, run, job)
     ]
     failures = [
-        failure if failure.diagnosis.error_type.is_transient else failure.retyped(ErrorType.FLAKY)
-        for failure in group_by_cause(context.runs.diagnosed(failed))
+        each if each.diagnosis.error_type.needs_no_patch else each.retyped(ErrorType.FLAKY)
+        for each in group_by_cause(context.runs.diagnosed(failed))
     ]
     if not failures:
         return None
@@ -85,3 +95,8 @@ def _passed_on_rerun(context: Context) -> FixResult | None:
     result = FixResult("skipped", f"The re-run passed with no change to the code.{named}")
     jobs = [job for failure in failures for job in failure.job_results(result)]
     return replace(result, jobs=jobs, diagnosis=failures[0].diagnosis)
+
+
+def _passes_now(context: Context, run: Run, earlier: Job) -> bool:
+    """A job with `continue-on-error` may still fail in a run that passed."""
+    return not any((j.name, j.state) == (earlier.name, "failure") for j in context.runs.jobs(run))

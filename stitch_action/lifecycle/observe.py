@@ -5,6 +5,7 @@ from dataclasses import replace
 from stitch_action.config.globs import is_selected
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.fix_branch import SkipError, find_fix
+from stitch_action.lifecycle.job_roles import by_role
 from stitch_action.lifecycle.runs import newest
 from stitch_action.lifecycle.state import State, Work
 from stitch_action.lifecycle.triage import (
@@ -29,7 +30,8 @@ def read_state(context: Context, work: Work) -> State:
     _require_wanted(context)
     if all(run.state == "success" for run in newest(context.runs.on_failed_commit())):
         return State(work, context.target, is_green=True)
-    failures = [with_rerun_evidence(context, failure) for failure in context.runs.failures()]
+    failures = by_role(context, context.runs.failures())
+    failures = [with_rerun_evidence(context, failure) for failure in failures]
     state = State(work, context.target, failures=failures)
     work = work.with_outcomes(outcomes_without_patch(context, state.unhandled(failures)))
     state = replace(state, work=work)

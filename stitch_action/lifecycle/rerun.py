@@ -19,7 +19,10 @@ def rerun(context: Context, state: State) -> State | Work:
     outcomes = state.wanting_rerun
     obstacles = _obstacles(context, [outcome.failure for outcome in outcomes])
     allowed = [outcome.failure for outcome in outcomes if outcome.failure.key not in obstacles]
-    refusals = {run: _start(context, run, jobs) for run, jobs in _by_run(allowed).items()}
+    refusals = {
+        run: _start(context, run, [*jobs, *_cancelled(context, run)])
+        for run, jobs in _by_run(allowed).items()
+    }
     updated, to_repair = [], []
     for outcome in outcomes:
         failure = outcome.failure
@@ -64,16 +67,22 @@ def _obstacles(context: Context, failures: Sequence[Failure]) -> dict[tuple[str,
     for run, jobs in _by_run(allowed).items():
         swept_along = _swept_along(context, run, jobs)
         if swept_along and rerun_may_deploy(context, run, swept_along):
-            why = "GitHub would re-run a job that could deploy as well, so stitch does not."
+            why = "A job that could deploy would be re-run with it, so stitch does not."
             obstacles |= {each.key: why for each in allowed if run in _by_run([each])}
     return obstacles
 
 
 def _swept_along(context: Context, run: Run, jobs: Sequence[Job]) -> list[Job]:
-    """GitHub re-runs one job, or else all that did not pass."""
-    if context.forge.platform != "github" or len(jobs) == 1:
-        return []
+    """The jobs that are re-run with these. GitHub re-runs one job, or all that did not pass."""
+    cancelled = _cancelled(context, run)
+    if context.forge.platform != "github" or len([*jobs, *cancelled]) == 1:
+        return cancelled
     return [job for job in context.runs.jobs(run) if job.state in ("failure", "cancelled")]
+
+
+def _cancelled(context: Context, run: Run) -> list[Job]:
+    """A failure cancels the other legs of a fail-fast matrix, and the run needs them to pass."""
+    return [job for job in context.runs.jobs(run) if job.state == "cancelled" and not job.may_fail]
 
 
 def _start(context: Context, run: Run, jobs: list[Job]) -> RefusedError | None:

@@ -48,7 +48,7 @@ def outcomes_without_patch(context: Context, failures: Sequence[Failure]) -> Ite
     """For the failures that no patch on this branch should fix."""
     for failure in failures:
         if result := _result_without_patch(context, failure):
-            yield Outcome(failure, result)
+            yield Outcome(failure, result, is_news=not failure.sums_up_others)
 
 
 def earlier_outcomes(
@@ -78,11 +78,15 @@ def earlier_outcomes(
 def _result_without_patch(context: Context, failure: Failure) -> FixResult | None:
     """A result with the status `rerun` asks for one."""
     diagnosis = failure.diagnosis
+    if diagnosis.error_type == ErrorType.POLICY:
+        return FixResult("skipped", diagnosis.cause)
     if not failure.jobs[0].has_evidence:
         return escalation(Escalation.NO_EVIDENCE, diagnosis.cause)
     if not diagnosis.error_type.is_transient:
         return _inherited(context, failure)
     what = f"The failure is {diagnosis.error_type}, which no patch fixes. {diagnosis.cause}"
+    if failure.jobs[0].job.timed_out:  # the code may well be why
+        what = diagnosis.cause
     if failure.attempt > 1:
         return escalation(Escalation.NOT_THE_CODE, f"{what} It has been re-run once already.")
     return FixResult("rerun", what)

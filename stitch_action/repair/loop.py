@@ -153,9 +153,11 @@ class RepairLoop:
         raise FixError(f"Nothing was repaired: {why}. {advice}")
 
     def _stop_if_transient(self) -> FixResult | None:
-        """An outage or a flaky test never gets a patch. If it failed here, it did so twice."""
-        if not self._diagnosis.error_type.is_transient:
+        """An outage, a flaky test or a policy never gets a patch. What failed here did so twice."""
+        if not self._diagnosis.error_type.needs_no_patch:
             return None
+        if self._diagnosis.error_type == ErrorType.POLICY and self._task.is_ci_job:
+            return FixResult("skipped", f"No patch fixes this. {self._diagnosis.cause}")
         if self._replay.checks and not self._failed and not self._task.is_ci_job:
             return self._report.passed_on_retry(self._diagnosis)
         return self._report.not_the_code(self._diagnosis)

@@ -25,13 +25,14 @@ class GitHubRuns(GitHubReviews):
         self._api = api
         self._check_runs: dict[str, str] = {}  # by job id
         self._annotations: dict[str, list[str]] = {}  # by job id
+        self._has_timed_out: dict[Run, bool] = {}
         self._checkouts: dict[str, Checkouts] = {}  # by job id
         self._base_branches: dict[str, list[str]] = {}  # of open pull requests, by their branch
         self._dispatched: dict[str, list[str | None]] = {}  # run ids by branch; None if not told
 
     def run(self, run_id: str) -> Run:
         data = self._api.get(f"actions/runs/{segment(run_id)}", shapes.GitHubRun)
-        return self._run_from(data)
+        return self._with_true_state(self._run_from(data))
 
     def run_of_job(self, job_id: str) -> str:
         return str(self._api.get(f"actions/jobs/{segment(job_id)}", shapes.GitHubJob)["run_id"])
@@ -46,7 +47,8 @@ class GitHubRuns(GitHubReviews):
             newest = self._api.get("actions/runs", shapes.GitHubRunPage, {"per_page": NEWEST_RUNS})
             runs |= {run.id: run for run in self._own(newest, branch)}
         runs |= {run.id: run for run in self._runs_by_id(dispatched)}
-        return sorted((run for run in runs.values() if run.sha == sha), key=lambda run: int(run.id))
+        found = (self._with_true_state(run) for run in runs.values() if run.sha == sha)
+        return sorted(found, key=lambda run: int(run.id))
 
     def latest_finished_run(self, branch: str, workflow_path: str) -> Run | None:
         query = {"branch": branch, "status": "completed", "per_page": "30"}
@@ -190,6 +192,12 @@ class GitHubRuns(GitHubReviews):
         for data in listed:
             self._check_runs[str(data["id"])] = posixpath.basename(data.get("check_run_url") or "")
         return [payloads.job_from(data, run) for data in listed]
+
+    def _with_true_state(self, run: Run) -> Run:
+        """A job that hits its time limit gets its whole run called cancelled."""
+        if run.state == "cancelled" and run not in self._has_timed_out:
+            self._has_timed_out[run] = any(job.timed_out for job in self.jobs(run))
+        return replace(run, state="failure") if self._has_timed_out.get(run) else run
 
     def _with_timeouts(self, jobs: list[Job]) -> list[Job]:
         """GitHub calls a job that hit its time limit cancelled. Only an annotation says why."""
