@@ -124,7 +124,7 @@ def _workflow_run(payload: Any, project: str) -> Event:
         platform="github",
         project=project,
         run_id=run.id,
-        run=run,
+        run=None if run.state == "cancelled" else run,  # only the API shows a job's time-out
         from_fork=run.from_fork,
         ignore=next((reason for reason, holds in reasons.items() if holds), ""),
     )
