@@ -8,7 +8,7 @@ from pydantic_core import PydanticCustomError
 
 from stitch_action.results import PatchSource
 
-DeliveryKind = Literal["pull_request", "commit", "comment"]
+DeliveryKind = Literal["suggestion", "pull_request", "commit", "comment"]
 SECRET_FILES = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc"),
     *("*.key", "*.pem", "*.p12", "*.pfx", "*.jks", "*.keystore"),

@@ -48,6 +48,11 @@ def markdown_patch(diff: str) -> MarkdownPatch:
     return MarkdownPatch(fenced(pastable, "diff"), command, is_exact=True)
 
 
+def changes_a_secret(diff: str) -> bool:
+    changes = _without_context(diff, lambda line: False)
+    return masked_diff(changes) != changes
+
+
 def exact_patch(diff: str) -> str | None:
     """The same change for `git apply`; None if a changed line holds a token or a private key.
 
