@@ -1,7 +1,6 @@
 """The steps of a diagnosis, in order."""
 
 from stitch_action.boundary import public
-from stitch_action.diagnosis.cleaning import Log
 from stitch_action.diagnosis.diffs import printed_diff
 from stitch_action.diagnosis.excerpt import choose_excerpt
 from stitch_action.diagnosis.identity import fingerprint
@@ -12,6 +11,7 @@ from stitch_action.diagnosis.scoring import score_lines
 from stitch_action.diagnosis.steps import failed_steps
 from stitch_action.diagnosis.tallies import tests_run
 from stitch_action.diagnosis.triage import triage
+from stitch_action.diagnosis.unpacking import Log
 from stitch_action.diagnosis.versions import tool_versions
 from stitch_action.failures import Diagnosis, FailureInfo
 

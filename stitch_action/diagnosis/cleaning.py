@@ -1,16 +1,10 @@
-"""Unzips a raw log, strips timestamps, colours and progress bars, and cuts it into blocks."""
+"""Strips timestamps, colours and progress bars from a log, and cuts it into blocks of lines."""
 
 import re
-import zlib
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 
-from stitch_action.errors import FixError
+from stitch_action.diagnosis.unpacking import BLOCK_BYTES, Log, unpacked
 
-Log = str | Iterable[bytes]
-
-BLOCK_BYTES = 16 << 10  # also the most that is kept of one line
-MAX_LOG_BYTES = 2 << 30
 _MAX_KEY_BYTES = 32 << 10
 
 # These run over every byte, where `re` substitutes faster than RE2. Each repeat is bounded.
@@ -28,48 +22,7 @@ _REPLACEMENTS = {"\ufeff".encode(): b"", b"^[[": b"\x1b[", b"\r\r\n": b"\n", b"\
 
 def read_blocks(log: Log) -> Iterator[bytes]:
     """Each line of a block has its newline before it, so that a continued line joins up."""
-    chunks = [log.encode(errors="replace")] if isinstance(log, str) else log
-    return map(_clean, _whole_keys(_whole_lines(_limited(_unzipped(_sliced(chunks))))))
-
-
-def _sliced(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Pieces of one size, so that the result doesn't depend on how the log arrived."""
-    held = bytearray()
-    for chunk in chunks:
-        for start in range(0, len(chunk), BLOCK_BYTES):
-            held += chunk[start : start + BLOCK_BYTES]
-            if len(held) >= BLOCK_BYTES:
-                yield bytes(held[:BLOCK_BYTES])
-                del held[:BLOCK_BYTES]
-    yield bytes(held)
-
-
-def _unzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    first = next(pieces)
-    whole = chain([first], pieces)
-    return _sliced(_inflated(whole)) if first.startswith(b"\x1f\x8b") else whole
-
-
-def _inflated(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """A stream that is cut short gives what it has, like any truncated log."""
-    inflater = zlib.decompressobj(wbits=31)
-    for piece in pieces:
-        while piece:
-            if inflater.eof:
-                inflater = zlib.decompressobj(wbits=31)
-            try:
-                yield inflater.decompress(piece, 1 << 20)
-            except zlib.error as error:
-                raise FixError(f"The gzip data is damaged ({error}). Fetch it again.") from None
-            piece = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-    yield inflater.flush()
-
-
-def _limited(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    for count, piece in enumerate(pieces):
-        if count * BLOCK_BYTES > MAX_LOG_BYTES:
-            raise FixError(f"The log is over {MAX_LOG_BYTES >> 30} GiB. Pass a part of it.")
-        yield piece
+    return map(_clean, _whole_keys(_whole_lines(unpacked(log))))
 
 
 def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:

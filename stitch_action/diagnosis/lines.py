@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stitch_action.diagnosis.cleaning import Log, read_blocks
+from stitch_action.diagnosis.cleaning import read_blocks
 from stitch_action.diagnosis.marks import Mark, marks_in
 from stitch_action.diagnosis.patterns import Groups, find_all
 from stitch_action.diagnosis.sampling import GAP, sample
+from stitch_action.diagnosis.unpacking import Log
 from stitch_action.redaction import redact
 
 _MAX_LINES = 80_000

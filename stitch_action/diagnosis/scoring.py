@@ -62,7 +62,7 @@ def score_lines(
     counts = Counter(shapes)
     sizes = [min(len(line.shown), _MAX_LINE_DISTANCE) + 1 for line in lines]
     precise = [report for report in reports if not report.format.vague and "line" in report.fields]
-    placement, closing = _placement(steps, sizes, [counts[shape] for shape in shapes])
+    placement, closing = _placement(steps, sizes, [counts[each] for each in shapes])
     own = [
         error_weight(line) * placement[n] / counts[shapes[n]] ** _COMMON if line.marks else 0.0
         for n, line in enumerate(lines)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from stitch_action.diagnosis.cleaning import Log, read_blocks
+from stitch_action.diagnosis.cleaning import read_blocks
 from stitch_action.diagnosis.identity import name_of_test
 from stitch_action.diagnosis.lines import Line, facts, without_prefixes
 from stitch_action.diagnosis.marks import marks_in
 from stitch_action.diagnosis.paths import base_name
 from stitch_action.diagnosis.patterns import Groups, find_all, matches, replace
+from stitch_action.diagnosis.unpacking import Log
 from stitch_action.failures import Diagnosis, FailureInfo
 from stitch_action.tools import TOOLS
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stitch_action.diagnosis import diagnose, parsing
-from stitch_action.diagnosis.cleaning import BLOCK_BYTES
+from stitch_action.diagnosis.unpacking import BLOCK_BYTES
 from stitch_action.errors import FixError
 from stitch_action.redaction import hold_secret
 from tests.diagnosis.record import LOGS, fixture
