@@ -1,5 +1,7 @@
 """`stitch diagnose`: explains CI logs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 
@@ -15,16 +17,11 @@ from stitch_action.report.json_output import print_json
 from stitch_action.text import well_formed
 
 _FAILURES_SHOWN = 10
+_LOG = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
 
 @click.command()
-@click.argument(
-    "logs",
-    metavar="LOG...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, dir_okay=False, allow_dash=True),
-)
+@click.argument("logs", metavar="LOG...", nargs=-1, required=True, type=_LOG)
 @click.option(
     "--max-chars",
     type=click.IntRange(1),
@@ -32,11 +29,27 @@ _FAILURES_SHOWN = 10
     show_default=True,
     help="The longest that an excerpt may be.",
 )
+@click.option(
+    "--baseline",
+    "passing_log",
+    metavar="LOG",
+    type=_LOG,
+    help="A log of the same job when it passed. What it also printed is not the cause.",
+)
 @output_options
-def diagnose(logs: tuple[str, ...], max_chars: int, output: str, verbose: bool) -> int:
-    """Explain CI logs, with no key and no network. A LOG is a file, plain or gzipped, or -."""
+def diagnose(
+    logs: tuple[str, ...], max_chars: int, passing_log: str | None, output: str, verbose: bool
+) -> int:
+    """Explain CI logs, with no key and no network. A LOG is a file (plain, gzip or zip), or -."""
+    if passing_log == "-" and "-" in logs:
+        raise FixError("Standard input can be only one of the logs. Give the other as a file.")
+    baseline = None
+    if passing_log:
+        with _opened(passing_log) as log:
+            baseline = diagnosis.Baseline(log)
     for number, name in enumerate(logs):
-        found = _diagnose_file(name, max_chars)
+        with _opened(name) as log:
+            found = diagnosis.diagnose(log, max_chars=max_chars, baseline=baseline)
         if output == "json":
             print_json({"log": well_formed(name), **asdict(found)})
         else:
@@ -45,10 +58,11 @@ def diagnose(logs: tuple[str, ...], max_chars: int, output: str, verbose: bool) 
     return 0
 
 
-def _diagnose_file(name: str, max_chars: int) -> Diagnosis:
+@contextmanager
+def _opened(name: str) -> Iterator[Iterator[bytes]]:
     with click.open_file(name, "rb") as file:
         try:
-            return diagnosis.diagnose(iter(partial(file.read, 1 << 20), b""), max_chars=max_chars)
+            yield iter(partial(file.read, 1 << 20), b"")
         except FixError as error:
             raise FixError(f"{name}: {error}") from None
 

@@ -1,14 +1,21 @@
 """The steps of a diagnosis, in order."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from stitch_action.boundary import public
+from stitch_action.diagnosis.baseline import Baseline
+from stitch_action.diagnosis.commands import type_of_job, type_of_step
 from stitch_action.diagnosis.diffs import printed_diff
 from stitch_action.diagnosis.excerpt import choose_excerpt
+from stitch_action.diagnosis.hangs import with_hung_tests
 from stitch_action.diagnosis.identity import fingerprint
-from stitch_action.diagnosis.lines import read_lines
+from stitch_action.diagnosis.lines import Line, job_output, read_lines, subtracted
 from stitch_action.diagnosis.merging import clipped, merge_reports
-from stitch_action.diagnosis.parsing import StepParser
+from stitch_action.diagnosis.parsing import Report, StepParser
+from stitch_action.diagnosis.policy import as_policy
 from stitch_action.diagnosis.scoring import score_lines
-from stitch_action.diagnosis.steps import failed_steps
+from stitch_action.diagnosis.steps import LogStep, failed_steps
 from stitch_action.diagnosis.tallies import tests_run
 from stitch_action.diagnosis.triage import triage
 from stitch_action.diagnosis.unpacking import Log
@@ -19,29 +26,67 @@ DEFAULT_MAX_CHARS = 7000
 _MAX_CAUSE = 300
 
 
-def diagnose(log: Log, *, max_chars: int = DEFAULT_MAX_CHARS) -> Diagnosis:
-    """`log` is text, or its bytes in chunks, plain or gzipped. All that is returned is redacted."""
-    lines = read_lines(log)
-    steps = failed_steps(lines)
+class _Findings(NamedTuple):
+    lines: Sequence[Line]
+    steps: Sequence[LogStep]  # those that failed
+    failed_step: LogStep  # the one that is blamed
+    output: Sequence[Line]  # of all that failed
+    reports: Sequence[Report]
+    failures: Sequence[FailureInfo]
+    is_precise: bool  # a tool's own format gave the failures
+
+
+def diagnose(
+    log: Log,
+    *,
+    max_chars: int = DEFAULT_MAX_CHARS,
+    baseline: Baseline | None = None,
+    command: str = "",
+    timed_out: bool = False,
+) -> Diagnosis:
+    """`log` is text, or its bytes in chunks: plain, gzipped or zipped. `command` printed it, if
+    the log does not say, and `timed_out` is the forge's word. All that is returned is redacted."""
+    lines = read_lines(log, baseline)
+    whole = _find(lines, failed_steps(lines))
+    found = _find_new(whole, baseline) if baseline else whole
+    step, output = found.failed_step, found.output
+    by_command = type_of_step(step.command or command, [lines[n] for n in step.output])
+    by_command = by_command or type_of_job(lines)
+    classification = triage(found.failures, found.is_precise, output, step, by_command)
+    scores = score_lines(found.lines, found.steps, found.reports)
+    diagnosis = Diagnosis(
+        error_type=classification.error_type,
+        confidence=classification.confidence,
+        failures=tuple(found.failures),
+        excerpt=choose_excerpt(lines, scores, max_chars),
+        # Of the whole log: the next run may have another baseline, or none.
+        fingerprint=fingerprint(whole.failures, whole.output, whole.failed_step.command),
+        cause=clipped(classification.cause, _MAX_CAUSE),
+        failed_command=step.command,
+        tool_versions=tool_versions(lines),
+        printed_diff=printed_diff(output, found.reports),
+        tests_run=tests_run(lines),
+    )
+    diagnosis = with_hung_tests(diagnosis, whole.output, timed_out)
+    return as_policy(diagnosis, output, found.is_precise)
+
+
+def _find(lines: Sequence[Line], steps: Sequence[LogStep]) -> _Findings:
     found = [(step, report) for step in steps for report in StepParser(lines, step).reports()]
     precise = [(step, report) for step, report in found if not report.format.vague]
     reports = [report for _, report in precise or found]
     failed_step = precise[0][0] if precise else steps[0]
     output = [lines[n] for step in steps for n in step.output]
-    failures = merge_reports(reports)
-    classification = triage(failures, bool(precise), output, failed_step)
-    return Diagnosis(
-        error_type=classification.error_type,
-        confidence=classification.confidence,
-        failures=tuple(failures),
-        excerpt=choose_excerpt(lines, score_lines(lines, steps, reports), max_chars),
-        fingerprint=fingerprint(failures, output, failed_step.command),
-        cause=clipped(classification.cause, _MAX_CAUSE),
-        failed_command=failed_step.command,
-        tool_versions=tool_versions(lines),
-        printed_diff=printed_diff(output, reports),
-        tests_run=tests_run(lines),
+    return _Findings(
+        lines, steps, failed_step, output, reports, merge_reports(reports), bool(precise)
     )
+
+
+def _find_new(whole: _Findings, baseline: Baseline) -> _Findings:
+    """Without what the passing run also printed, unless that leaves nothing to blame."""
+    lines = subtracted(whole.lines, baseline)
+    changed = [step for step in whole.steps if job_output([lines[n] for n in step.output])]
+    return _find(lines, changed) if changed else whole
 
 
 @public

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from stitch_action.diagnosis.baseline import Baseline
 from stitch_action.diagnosis.cleaning import read_blocks
 from stitch_action.diagnosis.marks import Mark, marks_in
 from stitch_action.diagnosis.patterns import Groups, find_all
@@ -31,6 +32,7 @@ _PREFIX = re.compile(
       | \d{1,4}\.\d{3}\ (?!\w{1,2}\b)                         # its recap of the failed step
       | [a-z][\w.-]{0,60}[-_]\d{1,2}\ {1,30}\|(?:\ |$)        # docker compose
       | \[[^\]\n]{1,80}/[^\]\n]{1,80}\]\ {1,4}\|(?:\ |$)      # act
+      | std(?:out|err):(?:\ |$)                               # a child process's streams
       | (?!(?:error|warning|note|node):)
         @?[a-z][a-z0-9/_-]{0,60}(?::[a-z][a-z0-9-]{0,30}){1,3}:(?:\ |$)   # turbo
       | (?P<folder>[a-z][\w-]{0,40}(?:/[\w@-]{1,60}){1,4})\ [a-z][\w:-]{0,30}:(?:\ |$)  # pnpm
@@ -51,8 +53,9 @@ class Line(NamedTuple):
     kinds: frozenset[str]
 
 
-def read_lines(log: Log) -> list[Line]:
-    text = sample(read_blocks(log))
+def read_lines(log: Log, baseline: Baseline | None = None) -> list[Line]:
+    """`baseline` helps to choose which parts of a large log are kept."""
+    text = sample(read_blocks(log), baseline)
     if text.count("\ufffd") > _MAX_UNREADABLE_SHARE * len(text):
         return []
     # Redaction comes before any line is chosen or cut, so that it sees each secret whole.
@@ -70,6 +73,20 @@ def marked_line(shown: str) -> Line:
     if prefix and shown.startswith("##["):
         marks += [mark for mark in marks_in(shown) if mark not in marks]
     return Line(shown, text, folder, marks, frozenset([mark.kind for mark in marks]))
+
+
+def subtracted(lines: Sequence[Line], baseline: Baseline) -> list[Line]:
+    """`lines`, with those that the baseline also has marked so, and no longer as errors."""
+    distinct = {line.shown: line for line in lines}
+    new = {each.decode() for each in baseline.new_lines("\n".join(distinct).encode())} - {GAP}
+    known = {shown: line if shown in new else _as_old(line) for shown, line in distinct.items()}
+    return [known[line.shown] for line in lines]
+
+
+def _as_old(line: Line) -> Line:
+    marks = [mark for mark in line.marks if mark.reason != "signal" and mark.kind != "summary"]
+    kinds = frozenset(["in baseline", "harmless", *(mark.kind for mark in marks)])
+    return line._replace(marks=marks, kinds=kinds)
 
 
 def without_prefixes(text: str) -> str:

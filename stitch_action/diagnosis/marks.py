@@ -11,7 +11,7 @@ from stitch_action.diagnosis.signals import environment, errors, facts, runners
 from stitch_action.tools.log_format import Format
 
 # Why a block of a large log is kept when the log is sampled.
-KeepReason = Literal["start", "end", "signal", "fact", "possible report", "report"]
+KeepReason = Literal["start", "end", "signal", "new", "fact", "possible report", "report"]
 
 _ENVIRONMENT_WEIGHT = 0.7
 
@@ -27,7 +27,7 @@ class Mark:
 
 def marks_in(text: str | bytes) -> list[Mark]:
     data = text.encode() if isinstance(text, str) else text
-    return reasons_to_keep(data) + _pattern_set(_noise).labels(data)
+    return reasons_to_keep(data) + _pattern_set(_qualifiers).labels(data)
 
 
 def reasons_to_keep(block: bytes) -> list[Mark]:
@@ -70,7 +70,8 @@ def _facts() -> Iterator[Mark]:
     yield from (Mark(kind, pattern, "end") for kind, pattern in runners.ENDS.items())
 
 
-def _noise() -> Iterator[Mark]:
+def _qualifiers() -> Iterator[Mark]:
     yield from (Mark("harmless", pattern, None) for pattern in errors.HARMLESS)
     yield from (Mark("warning", pattern, None) for pattern in errors.WARNING)
+    yield from (Mark("failed task", pattern, None) for pattern in facts.FAILED_TASKS)
     yield from (Mark("library frame", pattern, None) for pattern in errors.LIBRARY_FRAME)

@@ -72,6 +72,8 @@ class StepParser:
         first = self._lines[start]
         fields = find(form.start, first.text) or find(form.start, first.shown) or {}
         span = range(start, self._end(form, start))
+        if all("in baseline" in self._lines[n].kinds for n in span):
+            return None
         text = "\n".join(self._lines[n].text for n in span).rstrip()
         if form.confirm and not matches(form.confirm, text):
             return None

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from stitch_action.diagnosis.baseline import Baseline
 from stitch_action.diagnosis.marks import KeepReason, Mark, reasons_to_keep, signals_in
 
 GAP = "[...]"
@@ -17,6 +18,7 @@ _MAX_SHAPES = 100_000
 _QUOTAS: dict[KeepReason, tuple[int, int, int]] = {
     "end": (6, 4, 0),
     "signal": (12, 1, 1),
+    "new": (12, 0, 0),
     "fact": (12, 0, 0),
     "possible report": (8, 0, 1),
     "report": (_MAX_BLOCKS, 1, 1),
@@ -32,9 +34,9 @@ class _Candidate:
     blocks: list[NumberedBlock] = field(compare=False)
 
 
-def sample(blocks: Iterable[bytes]) -> str:
+def sample(blocks: Iterable[bytes], baseline: Baseline | None) -> str:
     """The log's head and tail, and the blocks with the rarest marks. GAP stands for the rest."""
-    sampler = _Sampler()
+    sampler = _Sampler(baseline)
     for numbered in enumerate(blocks):
         sampler.consider(numbered)
     kept = sampler.kept()
@@ -44,7 +46,8 @@ def sample(blocks: Iterable[bytes]) -> str:
 
 
 class _Sampler:
-    def __init__(self) -> None:
+    def __init__(self, baseline: Baseline | None) -> None:
+        self._baseline = baseline
         self._head: list[NumberedBlock] = []
         self._recent: deque[NumberedBlock] = deque(maxlen=_TAIL_BLOCKS)
         self._last_starts: dict[Mark, NumberedBlock] = {}
@@ -85,15 +88,19 @@ class _Sampler:
         """Scores a block. A mark counts less each time it occurs, so noise crowds nothing out."""
         if any(mark.reason == "signal" for mark in marks):
             marks = [mark for mark in marks if mark.reason != "signal"]
-            marks += signals_in(self._new_lines(block))
+            marks += signals_in(self._unseen_lines(block))
         scores: dict[KeepReason, float] = defaultdict(float)
         for mark in marks:
             if mark.reason in _QUOTAS:
                 self._marks_seen[mark] += 1
                 scores[mark.reason] += mark.weight / self._marks_seen[mark]
+        if self._baseline and (new := self._baseline.new_lines(block)):
+            # The fewer they are, the more a line stands out.
+            weights = (mark.weight for mark in signals_in(b"\n".join(new)))
+            scores["new"] = max(weights, default=0.0) + 1 / len(new)
         return scores
 
-    def _new_lines(self, block: bytes) -> bytes:
+    def _unseen_lines(self, block: bytes) -> bytes:
         """The block's lines that differ from all earlier ones by more than their numbers."""
         if len(self._shapes_seen) > _MAX_SHAPES:
             self._shapes_seen.clear()

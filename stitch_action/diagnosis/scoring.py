@@ -31,6 +31,8 @@ _REPORT_REACH = 4000
 # The last few lines of each of these kinds in a failed step.
 _CONTEXT = {"command": 1.2, "summary": _REPORT, "github exit": _REPORT, "gitlab exit": _REPORT}
 _CONTEXT_LINES = 5
+# A line that the baseline lacks, in a step where it has nearly all the others.
+_NEW = 0.7
 # Discounts.
 _HARMLESS = 0.1
 _WARNING = 0.4
@@ -67,6 +69,8 @@ def score_lines(
         error_weight(line) * placement[n] / counts[shapes[n]] ** _COMMON if line.marks else 0.0
         for n, line in enumerate(lines)
     ]
+    if not precise:
+        _raise_new_lines(own, lines, steps)
     reported = _reported(lines, reports, sizes, placement)
     after = _spread(own, sizes, _AFTER_REACH)
     before = _spread(own[::-1], sizes[::-1], _BEFORE_REACH)[::-1]
@@ -112,6 +116,14 @@ def _placement(
     return placement, closing
 
 
+def _raise_new_lines(own: list[float], lines: Sequence[Line], steps: Sequence[LogStep]) -> None:
+    for step in steps:
+        new = [n for n in step.output if "in baseline" not in lines[n].kinds]
+        weight = _NEW * (1 - len(new) / (len(step.output) or 1))
+        for n in new:
+            own[n] = max(own[n], weight)
+
+
 def _reported(
     lines: Sequence[Line],
     reports: Sequence[Report],
@@ -153,7 +165,7 @@ def _spread(weights: Sequence[float], sizes: Sequence[int], reach: float) -> lis
 
 def _discount(line: Line, is_reported: bool) -> float:
     if "harmless" in line.kinds and not is_reported:
-        return _HARMLESS
+        return 0.0 if "in baseline" in line.kinds else _HARMLESS
     return _LIBRARY_FRAME if "library frame" in line.kinds else 1.0
 
 

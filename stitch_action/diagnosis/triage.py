@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from stitch_action.diagnosis.commands import STATIC_CHECKS
 from stitch_action.diagnosis.lines import Line, job_output, shape
 from stitch_action.diagnosis.marks import signals_in
 from stitch_action.diagnosis.patterns import matches
@@ -25,6 +26,7 @@ _PRECEDENCE = (
     ErrorType.FORMAT,
 )
 _CLOSING_LINES = 60
+_HEAP_REACH = 300  # lines: the JVM follows the error with long traces
 _LOOPBACK = r"localhost|127\.0\.0\.1|\[::1\]|::1:|0\.0\.0\.0"
 _ASSERTION = r"(?i)assert|\bexpect(?:ed)?\b|\bwant\b|DID NOT RAISE"
 _TESTS_FAILED = (
@@ -40,10 +42,12 @@ _TRANSIENT_ERROR = (
 )
 _SIMULATED = rf"(?i:mock|side_effect|monkeypatch)|(?:raise|throw) .*(?:{_TRANSIENT_ERROR})"
 # For tools with no format: (pattern, type), in the failed step's command or its closing lines.
-_HINTS = (
+_OUTCOMES = (
     (r"(?i)\b[1-9]\d* (?:\w+ ){0,2}vulnerabilit", ErrorType.BUILD),
     (_TESTS_FAILED + r"|(?i:\btests? failed|failed tests?\b)", ErrorType.LOGIC_ERROR),
     (r"(?i)compil(?:ation|e) ?(?:error|failed|failure)|could not compile", ErrorType.BUILD),
+)
+_MENTIONS = (
     (
         rf"(?i)\b(?:{'|'.join(FORMATTER_NAMES)})\b|(?:go|rust|cargo |terraform )fmt"
         r"|(?:not|incorrectly) formatted",
@@ -60,11 +64,18 @@ class Classification(NamedTuple):
 
 
 def triage(
-    failures: Sequence[FailureInfo], precise: bool, output: Sequence[Line], step: LogStep
+    failures: Sequence[FailureInfo],
+    precise: bool,
+    output: Sequence[Line],
+    step: LogStep,
+    by_command: ErrorType | None,
 ) -> Classification:
-    """`precise` says that a tool's own format gave the failures; `output` is the failed steps'."""
+    """`precise` says that a tool's own format gave the failures; `output` is the failed steps';
+    `by_command` is the type that the failed command stands for."""
     # A full disk breaks a build in many ways, and may be named long before the end.
     if (evidence := _last_line("disk full", output)) and _is_disk_failure(failures, output):
+        return Classification(ErrorType.INFRA, 0.85, evidence)
+    if (evidence := _last_line("heap full", output)) and _is_heap_failure(failures, output):
         return Classification(ErrorType.INFRA, 0.85, evidence)
     # No patch fixes a compiler that crashed, and a stale cache or too little memory often did it.
     if (evidence := _last_line("crashed", output)) and not any(each.test_name for each in failures):
@@ -80,7 +91,7 @@ def triage(
         return Classification(ErrorType.INFRA, 0.75, "The job failed before its script began.")
     if precise:
         return _by_category(failures, 0.85)
-    return _by_hints(failures, closing, step.command)
+    return _without_format(failures, closing, step.command, by_command)
 
 
 def _is_disk_failure(failures: Sequence[FailureInfo], output: Sequence[Line]) -> bool:
@@ -92,6 +103,21 @@ def _is_disk_failure(failures: Sequence[FailureInfo], output: Sequence[Line]) ->
     return evidence and not any(
         matches(_TESTS_FAILED, line.text) for line in output[-_CLOSING_LINES:]
     )
+
+
+def _is_heap_failure(failures: Sequence[FailureInfo], output: Sequence[Line]) -> bool:
+    """Whether memory ran out and stopped the job, or failed most of what failed."""
+    in_code = [each for each in failures if each.test_name or (each.tool and each.file_path)]
+    if not in_code:
+        return bool(_last_line("heap full", job_output(output)[-_HEAP_REACH:]))
+    starved = [
+        each
+        for each in in_code
+        if _mentions("heap full", each)
+        and not matches(_ASSERTION, f"{each.error_type} {each.error_message}")
+        and not matches(_SIMULATED, each.stack_trace)
+    ]
+    return 2 * len(starved) > len(in_code)
 
 
 def _as_transient(failures: Sequence[FailureInfo]) -> Classification | None:
@@ -178,19 +204,27 @@ def _mentions(kind: str, failure: FailureInfo) -> bool:
     return any(mark.kind == kind for mark in signals_in(evidence))
 
 
-def _by_hints(
-    failures: Sequence[FailureInfo], closing: Sequence[Line], command: str
+def _without_format(
+    failures: Sequence[FailureInfo],
+    closing: Sequence[Line],
+    command: str,
+    by_command: ErrorType | None,
 ) -> Classification:
-    if typed := [failure for failure in failures if failure.category != ErrorType.UNKNOWN]:
+    """Where no tool's format fits: by the general forms, by the command, or by words."""
+    typed = [failure for failure in failures if failure.category != ErrorType.UNKNOWN]
+    cause = _likely_cause(typed or failures, closing)
+    # A formatter or a linter may object by raising an exception.
+    if by_command in STATIC_CHECKS and all(each.category.is_test_failure for each in typed):
+        return Classification(by_command, 0.75, cause)
+    if typed:
         unparsable = typed[0].error_type == "SyntaxError" and typed[0].file_path
         return _by_category(typed, 0.9 if unparsable else 0.75)
     text = "\n".join([command, *(line.text for line in closing)])
-    for pattern, kind in _HINTS:
-        if matches(pattern, text):
-            return Classification(kind, 0.55, _likely_cause(failures, closing))
-    return Classification(
-        ErrorType.UNKNOWN, 0.3 if failures else 0.1, _likely_cause(failures, closing)
-    )
+    outcomes = (kind for pattern, kind in _OUTCOMES if matches(pattern, text))
+    mentions = (kind for pattern, kind in _MENTIONS if matches(pattern, text))
+    if kind := next(outcomes, None) or by_command or next(mentions, None):
+        return Classification(kind, 0.55, cause)
+    return Classification(ErrorType.UNKNOWN, 0.3 if failures else 0.1, cause)
 
 
 def _likely_cause(failures: Sequence[FailureInfo], closing: Sequence[Line]) -> str:

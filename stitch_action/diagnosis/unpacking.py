@@ -1,4 +1,4 @@
-"""Streams a log's bytes, whether it is text, plain bytes or gzipped."""
+"""Streams a log's bytes, whether it is text, plain bytes, gzipped or GitHub's zip of a run."""
 
 import zlib
 from collections.abc import Iterable, Iterator
@@ -18,6 +18,10 @@ def unpacked(log: Log) -> Iterator[bytes]:
     pieces = chain([first], pieces)
     if first.startswith(b"\x1f\x8b"):
         pieces = _sliced(_inflated(pieces))
+    elif first.startswith(b"PK\x03\x04"):
+        from stitch_action.diagnosis.run_zip import failed_jobs
+
+        pieces = _sliced(failed_jobs(_limited(pieces), MAX_LOG_BYTES))
     return _limited(pieces)
 
 

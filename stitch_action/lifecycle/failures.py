@@ -92,12 +92,12 @@ def diagnose_job(forge: Forge, run: Run, job: Job) -> FailedJob:
         cause = f"GitLab did not run it: {reason}."
         return FailedJob(run, job, diagnosis_without_log(cause), has_evidence=False)
     try:
-        diagnosis, has_evidence = diagnose(forge.log(job)), True
+        diagnosis, has_evidence = diagnose(forge.log(job), timed_out=job.timed_out), True
         if not diagnosis.excerpt.strip():
             raise NoLogError("The job's log is empty.")
     except NoLogError as missing:
         diagnosis, has_evidence = diagnosis_without_log(str(missing)), False
-    if reason in _RUNNER_FAULTS:
+    if reason in _RUNNER_FAULTS and not (job.timed_out and has_evidence):
         cause = f"GitLab reports {reason}."
         diagnosis = replace(diagnosis, error_type=ErrorType.INFRA, confidence=0.95, cause=cause)
         return FailedJob(run, job, replace(diagnosis, fingerprint=_fingerprint(cause)))

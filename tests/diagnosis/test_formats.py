@@ -33,6 +33,7 @@ FORMS = {
     "act": prefixed("[CI/test]   | "),
     "concurrently": prefixed("[0] "),
     "ant": prefixed("     [exec] "),
+    "stderr": prefixed("stderr: "),
     "turbo": prefixed("@shop/web:check: "),
     "gh run view": prefixed("test\tRun checks\t2026-01-02T03:04:05.1234567Z "),
 }

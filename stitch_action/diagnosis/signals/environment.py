@@ -33,6 +33,11 @@ _NETWORK = (
     r"|too ?many ?requests",
 )
 _DISK_FULL = (r"(?i)no space left on device|disk quota exceeded|not enough space on the disk",)
+_HEAP_FULL = (
+    r"Java heap space|GC overhead limit exceeded|OutOfMemoryError: Metaspace"
+    r"|JVM (?:heap space is exhausted|garbage collector is thrashing)"
+    r"|JavaScript heap out of memory|(?:CUDA|HIP) (?:error: )?out of memory",
+)
 _EXHAUSTED = (
     r"(?i)cannot allocate memory|out of memory|OOMKilled|\boom-kill|signal:? (?:9|killed)\b"
     r"|SIGKILL|killed signal terminated|exit (?:code|status):? 137\b|^Killed$|\d+ Killed\b",
@@ -70,6 +75,7 @@ _MISCONFIGURED = (
 ENVIRONMENT = {
     "network": _NETWORK,
     "disk full": _DISK_FULL,
+    "heap full": _HEAP_FULL,
     "exhausted": _EXHAUSTED,
     "crashed": _CRASHED,
     "runner": _RUNNER,

@@ -1,4 +1,4 @@
-"""Lines that give a tool's version, a count of tests, or a diff's hunk."""
+"""Lines that give a tool's version, a count of tests, a task that failed, or a diff's hunk."""
 
 from stitch_action.tools import TOOLS, Role
 
@@ -33,6 +33,16 @@ TALLIES = (
     *(pattern for tool in TOOLS for pattern in tool.tallies),
     r"^\s*(?:Tests:?|test result: \w+\.) +(?P<counts>\d+ (?:passed|failed|skipped|todo).*)",
     r"^No tests? (?:files )?found|^ +Tests +no tests",
+)
+
+# How task runners name the task that failed.
+FAILED_TASKS = (
+    r"^\w*make(?:\[\d+\])?: \*\*\* \[(?:\S+:\d+: )?(?P<name>[\w.:-]+)\] Error",
+    r"^\W*(?:ERROR: |error: [Rr]ecipe |error: script |task: Failed to run task )"
+    r"[\"`](?P<name>[\w.:-]+)[\"`]:? (?:exit|failed)",
+    r"^npm (?:ERR!|error) (?:Lifecycle script `|Failed at the \S+ )(?P<name>[\w.:-]+)`? ",
+    r"^ *(?P<name>[\w.-]+): FAIL code \d|^nox > Session (?P<name>\S+) failed",  # tox, nox
+    r"^ *NX +Running target (?P<name>\S+) for .* failed|^ *Failed: +\S+#(?P<name>[\w.:-]+)$",
 )
 
 HUNK = r"^@@ -\d+(?:,(?P<old>\d{1,9}))? \+\d+(?:,(?P<new>\d{1,9}))? @@"

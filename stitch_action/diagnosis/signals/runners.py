@@ -2,7 +2,7 @@
 
 STARTS = {
     "command": r"^\$ \S",
-    "job name": r"^Complete job name: ",
+    "job name": r"^Complete job name: (?P<name>.+)",
     "github step": r"^##\[group\]Run |^Post job cleanup\.|^Cleaning up orphan processes",
     "github run": r"^##\[group\]Run ",
     "gitlab runner": r"^Running with gitlab-runner ",
