@@ -11,7 +11,8 @@ Platform = Literal["github", "gitlab"]
 Status = Literal["fixed", "rerun", "skipped", "escalate", "error"]
 Proof = Literal["ci", "local", "none"]
 Mode = Literal["fix", "retry", "verify", "exhaust"]
-PatchSource = Literal["tool", "model"]
+# `job` is the step inside a CI job. Its patch is trusted no more than a model's.
+PatchSource = Literal["tool", "job", "model"]
 Progress = Callable[[str], None]
 
 

@@ -43,7 +43,32 @@ spec:
       description: Print the diff and change nothing.
       type: boolean
       default: false
+    step-project:
+      description: The mirror of stitch on this GitLab, from which `.stitch-step` installs it.
+      default: org/stitch
 ---
+# For a job to extend. After a failure it runs the project's own fixers there, with no secret, and
+# keeps their patch for the job below. An after_script cannot change a job's result.
+.stitch-step:
+  after_script:
+    - |
+      if [ "$CI_JOB_STATUS" = failed ]; then (
+        mirror="${CI_REPOSITORY_URL%/"$CI_PROJECT_PATH".git}/$[[ inputs.step-project ]].git"
+        source=$(mktemp -d)
+        cd "$CI_PROJECT_DIR"
+        if stitch step --help >/dev/null 2>&1; then
+          stitch step .
+        elif git clone --quiet --depth 1 --branch 1 "$mirror" "$source" 2>/dev/null; then
+          sh "$source/step/run.sh" .
+        else
+          echo "stitch: its step needs git, and a job token that may read $[[ inputs.step-project ]]."
+        fi
+        rm -rf "$source"
+      ) || true; fi
+  artifacts:
+    when: always # a job's own paths and reports inherit this, so it cannot be on_failure
+    paths: [stitch-fix.json]
+
 stitch:
   # It waits for every other stage. GitLab creates no pipeline for this stage alone, so the rules
   # below add no merge request pipeline to a project that has none.

@@ -15,6 +15,7 @@ COMMANDS = {
         "run": ("run:run", "Repair the working tree, without committing."),
         "ci": ("ci:ci", "Handle the current CI event."),
         "fix": ("ci:fix", "Handle one CI run, from anywhere."),
+        "step": ("step:step", "Run a failed job's fixers, from inside that job."),
         "trace": ("trace:trace", "Propose a fix for a failing execution trace."),
         "bisect": ("bisect:bisect", "Find the commit that broke a check, and propose a fix."),
         "demo": ("demo:demo", "Watch stitch fix a sample project. Needs no key."),

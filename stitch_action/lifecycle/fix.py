@@ -9,7 +9,7 @@ from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import Failure
 from stitch_action.lifecycle.fix_branch import FixBranch, job_trailer, patch_between
 from stitch_action.lifecycle.merges import Repairs, repair_on_tested_tree
-from stitch_action.lifecycle.outcomes import Outcome, combined, escalation, unique
+from stitch_action.lifecycle.outcomes import Outcome, combined, escalation, least_trusted, unique
 from stitch_action.lifecycle.push import push_fix
 from stitch_action.lifecycle.remote import PushError, PushRefusedError
 from stitch_action.lifecycle.state import State, Work
@@ -151,7 +151,7 @@ def _trailers(
         explanation=" ".join(unique(["" if was_wrong else old.explanation, patch.explanation])),
         jobs=tuple(jobs.values()),
         proof=patch.proof if may_be_proven else "none",
-        source="model" if "model" in (old.source, patch.patch_source) else "tool",
+        source=least_trusted([old.source, patch.patch_source]) or "tool",
         retries=old.retries + is_retry,
         attempts=max(old.attempts, *(outcome.attempts for outcome in carried)),
         commits=old.commits + (2 if fix and merge else 1),

@@ -36,12 +36,15 @@ def repair_on_tested_tree(
     merges = {} if has_merge else _merges_by_fingerprint(context, on_target)
     tip = checkouts.enter_context(check_out(context, fix))
     with open_repairer(context, tip, fix) as on_tip:
+        on_merge_only = [failure for failure in on_target if failure.fingerprint in merges]
+        # A job's own patch is moved to the tip, with no replay to show the failure there.
+        moved = [f.fingerprint for f in on_merge_only if on_tip.is_fixed_by_job(f)]
         not_on_tip = [
             failure.fingerprint
-            for failure in on_target
-            if failure.fingerprint in merges and not on_tip.reproduces(failure)
+            for failure in on_merge_only
+            if failure.fingerprint in moved or not on_tip.reproduces(failure)
         ]
-        merge = next(filter(None, map(merges.get, not_on_tip)), None)
+        merge = next(filter(None, (merges[each] for each in not_on_tip if each not in moved)), None)
         merged = None
         with suppress(GitError):  # the fix so far conflicts with the merge
             merged = checkouts.enter_context(check_out(context, fix, merge)) if merge else None

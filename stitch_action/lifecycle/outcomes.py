@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from stitch_action.lifecycle.failures import Failure
-from stitch_action.results import Escalation, FixResult, Usage
+from stitch_action.results import Escalation, FixResult, PatchSource, Usage
 
 _BY_WEIGHT = ("fixed", "error", "escalate", "rerun", "skipped")
 
@@ -34,19 +34,22 @@ def combined(outcomes: Sequence[Outcome]) -> FixResult:
     ordered = sorted(outcomes, key=lambda o: (_BY_WEIGHT.index(o.result.status), not o.result.diff))
     lead = ordered[0].diagnosed_result
     results = [o.result for o in ordered if o.result.status == "fixed"] or [lead]
-    sources = {result.patch_source for result in results}
     return replace(
         lead,
         proof=lead.proof if all(result.proof == lead.proof for result in results) else "none",
         diff="".join(result.diff for result in results),
         explanation=" ".join(unique(result.explanation for result in results)),
         files_changed=unique(path for result in results for path in result.files_changed),
-        patch_source="model" if "model" in sources else lead.patch_source,
+        patch_source=least_trusted(result.patch_source for result in results),
         stitches=unique(stitch for result in results for stitch in result.stitches),
         not_checked=unique(why for result in results for why in result.not_checked),
         usage=sum((outcome.result.usage for outcome in outcomes), Usage()),
         jobs=[job for outcome in outcomes for job in outcome.failure.job_results(outcome.result)],
     )
+
+
+def least_trusted(sources: Iterable[PatchSource | None]) -> PatchSource | None:
+    return max(sources, key=(None, "tool", "job", "model").index)
 
 
 def escalation(code: Escalation, reason: str) -> FixResult:

@@ -13,6 +13,7 @@ from stitch_action.lifecycle.ci_files import check_of
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import Failure, group_by_cause
 from stitch_action.lifecycle.fix_branch import FixBranch, earlier_attempts
+from stitch_action.lifecycle.job_patch import patch_from_job, settles_failure, with_job_patch
 from stitch_action.lifecycle.outcomes import Outcome
 from stitch_action.lifecycle.remote import LostRaceError
 from stitch_action.lifecycle.supervisor import LedgerSupervisor
@@ -48,6 +49,13 @@ class Repairer:
     def reproduces(self, failure: Failure) -> bool:
         return self._replay(self._task(failure, self._check_of(failure))).reproduced
 
+    def is_fixed_by_job(self, failure: Failure) -> bool:
+        """Whether the job uploaded a patch for it, which can be used here."""
+        before = self.checkout.workspace.snapshot()
+        by_job = self._patch_from_job(failure, self._task(failure, self._check_of(failure)))
+        self.checkout.workspace.restore(before)
+        return by_job is not None and settles_failure(by_job)
+
     def passes_with(self, diffs: Sequence[str], failures: Sequence[Failure]) -> bool:
         """Whether the diffs apply here, and the checks of these failures then pass."""
         if not all(map(self.checkout.workspace.apply, diffs)):
@@ -65,9 +73,11 @@ class Repairer:
             spent=account.spent,
             supervisor=supervisor,
         )
-        result = None
+        result = by_job = None
         if fix and failure.jobs[0].run.branch == fix.name:
             task = self._as_retry(task, fix)
+        elif (by_job := self._patch_from_job(failure, task)) and settles_failure(by_job):
+            return Outcome(failure, by_job, task.attempts_spent)
         else:
             task = replace(task, known_patches=lambda diagnosis: account.proven_patches())
             result = prove_earlier_patch(task, self.checkout.broken, context.progress)
@@ -78,7 +88,7 @@ class Repairer:
         if supervisor.has_lost_race:
             raise LostRaceError
         attempts = task.attempts_spent + supervisor.attempts
-        result = _with_limits(result, failure, check)
+        result = _with_limits(with_job_patch(result, by_job), failure, check)
         return Outcome(failure, result, attempts, supervisor.accepted_attempts)
 
     def _task(self, failure: Failure, check: Check | None) -> RepairTask:
@@ -92,6 +102,10 @@ class Repairer:
             suspect=self.checkout.suspect,
             protected_paths=DEPENDENCY_FILES if is_update else (),
         )
+
+    def _patch_from_job(self, failure: Failure, task: RepairTask) -> FixResult | None:
+        forge, config = self.context.forge, self.context.settings.config
+        return patch_from_job(forge, failure, task, config, self.checkout.broken)
 
     def _as_retry(self, task: RepairTask, fix: FixBranch) -> RepairTask:
         """The trailers count too, since a push rule may have kept everything out of the ledger."""

@@ -8,6 +8,7 @@ import json
 import re
 import textwrap
 from dataclasses import asdict, dataclass, field
+from typing import get_args
 from urllib.parse import quote, unquote
 
 from stitch_action.errors import FixError
@@ -106,7 +107,7 @@ def read_trailers(message: str) -> Trailers | None:
             explanation=" ".join(" ".join(paragraphs[1:-1]).split()),
             jobs=tuple(JobTrailer(*map(unquote, v.split(" "))) for k, v in pairs if k == "Job"),
             proof="local" if one.get("Proof") == "local" else "none",
-            source="tool" if one.get("Source") == "tool" else "model",
+            source=next((s for s in get_args(PatchSource) if s == one.get("Source")), "model"),
             retries=retries,
             attempts=int(one.get("Attempts", 0 if "Source" in one else retries + 1)),
             commits=int(one.get("Commits", retries + 1)),

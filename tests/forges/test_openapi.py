@@ -61,6 +61,10 @@ def use_every_endpoint(github):
     forge.set_label(pull, "a", present=True), forge.set_label(pull, "a", present=False)
     forge.has_branches("a/f"), forge.is_protected("main")
     forge.open_pulls("feature"), forge.close_pull(pull), forge.pulls_from("a/fix")
+    made.jobs[0].artifacts["fix-1"] = {"fix.json": b"{}"}
+    assert list(forge.artifact_files(job, "fix.json")) == [b"{}"]
+    github.publish("acme/ci", {"action.yml": "name: Lint"})
+    assert forge.ci_elsewhere("main").read_file("acme/ci", "action.yml", "v1")
     github.rules.billing_stop = True
     with pytest.raises(NoLogError):
         forge.log(forge.jobs(forge.run(str(break_branch(github).id)))[0])

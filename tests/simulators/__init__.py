@@ -16,6 +16,7 @@ its merge into the base: always on GitHub, and under `rules.merged_results` on G
 | | `merge_pull`, `label`, `comment`, `approve`, `cancel`, `queue_for_merge` |
 | | `push_to_pull`, `review_comment`, `apply_suggestions` (of those that `suggestions` lists) |
 | | on GitLab, `retry_stitch` |
+| share CI | `publish` another repository's workflows, actions, includes or components |
 | look | `head`, `branches`, `files`, `git`, `runs`, `pulls`, `requests`, `writes`, `signed` |
 | handle events | `events` (each has `.env`, `.run`, `.finish()`), `drain`; `env` for `stitch fix` |
 | pace CI | `hold`, `release`; `runner = lambda job, files: (state, log)` in place of a shell, |

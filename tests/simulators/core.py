@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import unquote, urlencode
 
+from tests.simulators.elsewhere import Elsewhere
 from tests.simulators.git_http import serve_git
 from tests.simulators.model import Comment, Pull, Rules, now
 from tests.simulators.pipelines import Pipelines
@@ -17,7 +18,7 @@ PERSON = "dev"
 TIME = "2026-01-02T03:04:05Z"
 
 
-class Simulator(Server, Pipelines):
+class Simulator(Server, Pipelines, Elsewhere):
     full_name = "acme/widgets"
 
     def __init__(self, folder, *, token="pat", prefix="", tls=None, **rules):
@@ -34,6 +35,7 @@ class Simulator(Server, Pipelines):
         members = (getattr(type(self), name) for name in dir(type(self)))
         self.routes = [(*member.route, member) for member in members if hasattr(member, "route")]
         Pipelines.__init__(self)
+        Elsewhere.__init__(self)
         Server.__init__(self, tls)
         self.prefix, self.url = prefix, self.origin + prefix
         self.api_url = self.url + self.api_path

@@ -6,6 +6,7 @@ import yaml
 
 from tests.simulators import github_ci, github_json
 from tests.simulators.core import PERSON, Simulator
+from tests.simulators.elsewhere import GitHubElsewhere
 from tests.simulators.github_api import GitHubApi
 from tests.simulators.github_people_api import GitHubPeopleApi
 from tests.simulators.model import Event, Token
@@ -14,7 +15,7 @@ from tests.simulators.reviews import GitHubReviews
 ACTIONS = "github-actions[bot]"
 
 
-class GitHubSimulator(Simulator, GitHubApi, GitHubPeopleApi, GitHubReviews):
+class GitHubSimulator(Simulator, GitHubApi, GitHubPeopleApi, GitHubReviews, GitHubElsewhere):
     platform = "github"
     project = Simulator.full_name
     ci_path = ".github/workflows/ci.yml"
@@ -126,7 +127,7 @@ class GitHubSimulator(Simulator, GitHubApi, GitHubPeopleApi, GitHubReviews):
             "github.base_ref": pull.base if pull else "",
         }
         run = self.add_run(
-            github_ci.plans(workflow or {}, context, self.files(merge or sha)),
+            github_ci.plans(workflow or {}, context, self.files(merge or sha), self.published),
             branch=branch,
             sha=sha,
             tested=merge or sha,
@@ -168,7 +169,13 @@ class GitHubSimulator(Simulator, GitHubApi, GitHubPeopleApi, GitHubReviews):
 
     def job_env(self, job):
         run = job.run
-        return {"GITHUB_ACTIONS": "true", "GITHUB_SHA": run.tested, "GITHUB_REF_NAME": run.branch}
+        return {
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_SHA": run.tested,
+            "GITHUB_REF_NAME": run.branch,
+            "GITHUB_JOB": job.plan.called_key or job.plan.key,
+            "GITHUB_WORKFLOW_REF": f"{self.full_name}/{run.path}@refs/heads/{run.branch}",
+        }
 
     def finished(self, run):
         if not run.silent:

@@ -2,7 +2,10 @@
 
 import graphlib
 import itertools
+import json
 import re
+from dataclasses import replace
+from pathlib import Path
 
 from tests.simulators.ci_files import evaluate, listed, load, matches
 from tests.simulators.model import Plan, Step
@@ -13,7 +16,23 @@ _FUNCTIONS = {
     "startsWith": lambda text, start: (text or "").startswith(start),
     "endsWith": lambda text, end: (text or "").endswith(end),
     "contains": lambda whole, part: part in (whole or ""),
+    "toJSON": json.dumps,
     "hashFiles": lambda *globs: "0" * 64,
+}
+# Stands for step/action.yml, whose step outputs need a real runner.
+_STITCH_STEP = {
+    "runs": {
+        "steps": [
+            {
+                "run": f"sh {Path(__file__).parents[2]}/step/run.sh .. || true",
+                "env": {"JOB_MATRIX": "${{ toJSON(matrix) }}"},
+            },
+            {
+                "uses": "actions/upload-artifact@v7",
+                "with": {"name": "stitch-fix-0", "path": "../stitch-fix.json"},
+            },
+        ]
+    }
 }
 
 
@@ -49,14 +68,36 @@ def _passes(filters, key, names):
     return not ignored or not all(matches(name, ignored) for name in names)
 
 
-def plans(workflow, context, files=None):
+def plans(workflow, context, files=None, published=None):
+    def find(uses, *names):
+        """The file that `uses` names, or the first of `names` in the folder that it names."""
+        place, _, ref = uses.partition("@")
+        *repository, path = f"{place}/".split("/", 2 if ref else 1)
+        held = (published or {}).get(("/".join(repository), ref), {}) if ref else files or {}
+        paths = [path + name for name in names] or [path.rstrip("/")]
+        return next((load(held[path]) for path in paths if path in held), None) or {}
+
+    return list(_plans(workflow, context, find))
+
+
+def _plans(workflow, context, find):
     jobs = workflow.get("jobs") or {}
     order = graphlib.TopologicalSorter({key: listed(job.get("needs")) for key, job in jobs.items()})
-    return [
-        _plan(workflow, key, jobs[key], row, context, files or {})
-        for key in order.static_order()
-        for row in _matrix((jobs[key].get("strategy") or {}).get("matrix") or {})
-    ]
+    for key in order.static_order():
+        for row in _matrix((jobs[key].get("strategy") or {}).get("matrix") or {}):
+            caller = _plan(workflow, key, jobs[key], row, context, find)
+            if not (called := find(jobs[key]["uses"]) if "uses" in jobs[key] else None):
+                yield caller
+                continue
+            inputs = _inputs(triggers(called)["workflow_call"], jobs[key])
+            for plan in _plans(called, context | inputs, find):
+                name, inner_key = f"{caller.name} / {plan.name}", plan.called_key or plan.key
+                yield replace(plan, name=name, key=key, called_key=inner_key, needs=caller.needs)
+
+
+def _inputs(callee, caller):
+    usual = {name: spec.get("default") for name, spec in (callee.get("inputs") or {}).items()}
+    return {f"inputs.{name}": value for name, value in (usual | caller.get("with", {})).items()}
 
 
 def _matrix(matrix):
@@ -74,47 +115,53 @@ def _matrix(matrix):
     return rows + added or [{}]
 
 
-def _flat_steps(steps, files):
-    """With the steps of `parallel:` groups and of `uses: $/path` actions, to run one by one."""
+def _flat_steps(steps, find):
+    """With the steps of `parallel:` groups and of composite actions, to run one by one."""
     for step in steps:
         if "parallel" in step:
-            yield from _flat_steps(step["parallel"], files)
+            yield from _flat_steps(step["parallel"], find)
             continue
         yield step
-        if step.get("uses", "").startswith("$/"):
-            paths = (f"{step['uses'][2:]}/action.{suffix}" for suffix in ("yml", "yaml"))
-            action = next((load(files[path]) for path in paths if path in files), None) or {}
-            inherited = {key: step[key] for key in ("if", "env") if key in step}
-            inner = action.get("runs", {}).get("steps", [])
-            yield from _flat_steps([inherited | each for each in inner], files)
+        uses = step.get("uses", "")
+        action = _STITCH_STEP if "/stitch/step@" in uses else {}
+        if uses and not action and not uses.startswith("./"):
+            action = find(uses, "action.yml", "action.yaml")
+        inherited = {key: step[key] for key in ("if", "env") if key in step}
+        inherited["inputs"] = _inputs(action, step)
+        inner = action.get("runs", {}).get("steps", [])
+        yield from _flat_steps([inherited | each for each in inner], find)
 
 
-def _plan(workflow, key, job, row, context, files):
-    values = context | {f"matrix.{axis}": value for axis, value in row.items()}
+def _plan(workflow, key, job, row, context, find):
+    values = (
+        context | {"matrix": row or None} | {f"matrix.{axis}": value for axis, value in row.items()}
+    )
 
-    def expand(text):
-        return _EXPRESSION.sub(lambda e: str(evaluate(e[1], values, _FUNCTIONS) or ""), str(text))
+    def expand(text, inputs=None):
+        known = values | (inputs or {})
+        return _EXPRESSION.sub(lambda e: str(evaluate(e[1], known, _FUNCTIONS) or ""), str(text))
 
     def step_from(step):
         env = workflow.get("env", {}) | job.get("env", {}) | step.get("env", {})
         defaults = [level.get("defaults", {}).get("run", {}) for level in (workflow, job)]
         cwd = (defaults[0] | defaults[1] | step).get("working-directory", ".")
-        script = expand(step["run"]) if "run" in step else None
+        script = expand(step["run"], step.get("inputs")) if "run" in step else None
         unnamed = f"Run {script.strip().splitlines()[0] if script else step.get('uses')}"
         return Step(
             name=expand(step.get("name", unnamed)),
             script=script,
             cwd=expand(cwd),
-            env={name: expand(value) for name, value in env.items()},
+            env={name: expand(value, step.get("inputs")) for name, value in env.items()},
             runs=_condition(step, values),
             may_fail=step.get("continue-on-error") is True,
             uses=step.get("uses", ""),
+            inputs=step.get("with", {}),
         )
 
     name = str(job.get("name", key))
     if row and "matrix." not in name:
         name += f" ({', '.join(map(str, row.values()))})"
-    steps = list(_flat_steps(job.get("steps", []), files))
+    steps = list(_flat_steps(job.get("steps", []), find))
     checkout = next((step for step in steps if "actions/checkout@" in step.get("uses", "")), {})
     head = (context.get("github.head_ref"), context.get("github.event.pull_request.head.sha"))
     ref = expand(checkout.get("with", {}).get("ref", ""))

@@ -9,6 +9,7 @@ import yaml
 
 from tests.simulators import gitlab_ci, gitlab_json
 from tests.simulators.core import PERSON, Simulator
+from tests.simulators.elsewhere import GitLabElsewhere
 from tests.simulators.gitlab_api import GitLabApi
 from tests.simulators.model import Event, Plan, Run, Token
 from tests.simulators.reviews import GitLabReviews
@@ -16,7 +17,7 @@ from tests.simulators.reviews import GitLabReviews
 OWN_JOB = Plan("stitch", "stitch", [], stage=".post", may_fail=True)
 
 
-class GitLabSimulator(Simulator, GitLabApi, GitLabReviews):
+class GitLabSimulator(Simulator, GitLabApi, GitLabReviews, GitLabElsewhere):
     platform = "gitlab"
     project = str(gitlab_json.PROJECT_ID)
     ci_path = ".gitlab-ci.yml"
@@ -93,7 +94,9 @@ class GitLabSimulator(Simulator, GitLabApi, GitLabReviews):
         files = self.files(about["tested"])
         if self.ci_path not in files:
             return
-        plans = gitlab_ci.plans(files, self.ci_path, self._variables(Run(0, **about)), changed)
+        plans = gitlab_ci.plans(
+            files, self.ci_path, self._variables(Run(0, **about)), changed, self.published
+        )
         error = "Invalid configuration format" if plans is None else None
         if self.rules.private_includes and gitlab_json.user(about["actor"])["bot"]:
             for project in gitlab_ci.included_projects(files[self.ci_path]):

@@ -13,9 +13,9 @@ _KEYWORDS |= {"before_script", "after_script", "stitch"}
 _WHEN = {"always": lambda ok: True, "on_failure": lambda ok: not ok}
 
 
-def plans(files, paths, variables, changed):
+def plans(files, paths, variables, changed, published=None):
     """A pipeline's jobs: empty if there is to be no pipeline, None if a file is not valid."""
-    config = _with_includes(files, paths)
+    config = _with_includes(files, paths, published or {}, variables)
     if config is None:
         return None
     variables = _variables(config) | variables
@@ -46,25 +46,80 @@ def included_projects(content):
     return [entry["project"] for entry in entries if isinstance(entry, dict) and "project" in entry]
 
 
-def _with_includes(files, paths):
+def merged(files, path, published):
+    """As the lint API gives it: with `extends` and `!reference` resolved, and with no variable to
+    admit an include that has `rules`. None if an include cannot be read."""
+    config = _with_includes(files, path, published, {}, must_find=True)
+
+    def resolved(value):
+        if isinstance(value, dict):
+            return {key: resolved(item) for key, item in value.items()}
+        if isinstance(value, tuple):
+            return resolved(config[value[0]][value[1]])
+        return list(map(resolved, value)) if isinstance(value, list) else value
+
+    keywords = _KEYWORDS - {"stitch"}
+    keys = [key for key in config or {} if key != "include"]
+    return config and resolved(
+        {k: config[k] if k in keywords else _extended(config, k) for k in keys}
+    )
+
+
+def _with_includes(files, entries, published, variables, *, must_find=False):
+    """Unless `must_find`, an include from a repository that nobody has published is empty."""
     config = {}
-    for entry in listed(paths):
-        path = entry.get("local") if isinstance(entry, dict) else entry
-        if not path or "://" in path:  # a component or a template
+    for entry in (e if isinstance(e, dict) else {"local": e} for e in listed(entries)):
+        if "rules" in entry and _first_rule(entry["rules"], variables, None, files) is None:
             continue
-        document = load(files.get(path.lstrip("/"), b""))
-        included = document and _with_includes(files, document.get("include"))
-        if included is None:
+        held, paths = _source_of(entry, files, published)
+        if held is None and must_find:
             return None
-        config |= included | document
+        for path in paths if held is not None else ():
+            document = load(_with_inputs(held.get(path.lstrip("/"), b""), entry.get("inputs", {})))
+            inner = document and document.get("include")
+            included = document and _with_includes(
+                held, inner, published, variables, must_find=must_find
+            )
+            if included is None:
+                return None
+            config = _deep_merge(_deep_merge(config, included), document)
     return config
+
+
+def _source_of(entry, files, published):
+    if "project" in entry:
+        return published.get((entry["project"], entry.get("ref", "HEAD"))), listed(
+            entry.get("file")
+        )
+    if "template" in entry:
+        return published.get(("gitlab", "HEAD")), [entry["template"]]
+    if named := re.fullmatch(r"[^/]+/(.+)/([^/]+)@(.+)", entry.get("component", "")):
+        return published.get((named[1], named[3])), [f"templates/{named[2]}.yml"]
+    path = entry.get("local", "://")
+    return (None, []) if "://" in path else (files, [path])
+
+
+def _with_inputs(content, given):
+    header, separator, body = content.partition(b"\n---\n")
+    declared = (load(header) or {}).get("spec", {}).get("inputs") if separator else None
+    if not declared:
+        return content
+    values = {name: (spec or {}).get("default") for name, spec in declared.items()} | given
+    return re.sub(
+        rb"\$\[\[ inputs\.([\w-]+) \]\]", lambda m: str(values[m[1].decode()]).encode(), body
+    )
+
+
+def _deep_merge(base, over):
+    both = (key for key in over if isinstance(over[key], dict) and isinstance(base.get(key), dict))
+    return base | over | {key: _deep_merge(base[key], over[key]) for key in both}
 
 
 def _extended(config, key):
     job = {}
     for parent in listed(config[key].get("extends")):
-        job |= _extended(config, parent)
-    return job | config[key] | {"variables": _variables(job) | _variables(config[key])}
+        job = _deep_merge(job, _extended(config, parent))
+    return _deep_merge(job, config[key])
 
 
 def _variables(item):
@@ -110,6 +165,7 @@ def _only_and_except(job, values, has_workflow_rules):
 def _plans(config, key, job, values, files, changed):
     before = job.get("before_script", config.get("default", config).get("before_script"))
     lines = [str(line) for line in _flat(config, [before, job.get("script")])]
+    after = "\n".join(map(str, _flat(config, job.get("after_script"))))
     manual = job.get("when") == "manual"
     needs = job.get("needs") and [n["job"] if isinstance(n, dict) else n for n in job["needs"]]
     for suffix, row in _parallel(job.get("parallel")):
@@ -122,6 +178,8 @@ def _plans(config, key, job, values, files, changed):
             manual=manual,
             may_fail=bool(job.get("allow_failure", manual and "rules" not in job)),
             stage=job.get("stage", "test"),
+            after_script=Step("after_script", after, env=values | row) if after else None,
+            artifacts=job.get("artifacts", {}),
         )
         if trigger := job.get("trigger"):
             source = {"CI_PIPELINE_SOURCE": "parent_pipeline"}
@@ -157,5 +215,11 @@ def format_log(outputs, job=None):
         echo = f"{first} # collapsed multi-line command" if more else first
         lines += [f"\x1b[32;1m$ {echo}\x1b[0;m", *output.splitlines()]
     ending = f"\x1b[31;1mERROR: Job failed: exit code {code}" if code else "\x1b[32;1mJob succeeded"
-    lines += ["section_end:1767323046:step_script\r\x1b[0K", f"{ending}\x1b[0;m"]
+    lines += ["section_end:1767323046:step_script\r\x1b[0K"]
+    if job and job.plan.after_script:
+        lines += ["section_start:1767323046:after_script\r\x1b[0K\x1b[36;1mRunning after_script"]
+        echo = job.plan.after_script.script.splitlines()[0]
+        lines += [f"\x1b[32;1m$ {echo}\x1b[0;m", *job.after_script_output.splitlines()]
+        lines += ["section_end:1767323047:after_script\r\x1b[0K"]
+    lines += [f"{ending}\x1b[0;m"]
     return "".join(f"{STAMP}{line}\n" for line in lines)

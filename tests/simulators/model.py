@@ -52,6 +52,7 @@ class Step:
     runs: Callable = lambda ok: ok  # given whether the steps before it passed
     may_fail: bool = False
     uses: str = ""
+    inputs: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -69,6 +70,9 @@ class Plan:
     child: list | None = None  # GitLab: the plans of the pipeline that it triggers
     waits_for_child: bool = False
     checks_out_head: bool = False  # GitHub: actions/checkout is given the pull request's head
+    called_key: str = ""  # GitHub: its key in the reusable workflow that `key` calls
+    after_script: Step | None = None  # GitLab
+    artifacts: dict = field(default_factory=dict)  # GitLab: `when` and `paths`
 
 
 @dataclass(eq=False)
@@ -86,6 +90,8 @@ class Job:
     child: "Run | None" = None
     started: int = 0  # in seconds
     finished_at: str | None = None
+    artifacts: dict = field(default_factory=dict, repr=False)  # {name: {path: bytes}}
+    after_script_output: str = ""
 
     @property
     def name(self):

@@ -114,7 +114,7 @@ class Pipelines:
             job.log = None if log is None else self.format_log(outputs, job).encode()
         else:
             env, how = self.job_env(job), self.shell
-            outputs = run_steps(self.store, job.tested, steps, env, **how)
+            outputs = run_steps(self.store, job.tested, steps, env, job=job, **how)
             failed = any(code and not step.may_fail for step, _, code in outputs)
             job.state = "failure" if failed else "success"
             job.log = self.format_log(outputs, job).encode()

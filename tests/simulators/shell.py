@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
+import uuid
 from pathlib import Path
 
 # The tools on PATH stand for what a job installs: a real install would change the tests' own.
@@ -16,12 +17,15 @@ _PUBLISH = re.compile(r"(?m)^\s*(?:(?:npm|pnpm|yarn|cargo|poetry|uv) publish|twi
 _NEXT = "\0next command\0"
 
 
-def run_steps(store, sha, steps, env, *, one_shell, shown_as):
-    """Gives (step, output, exit status) for each step that ran."""
+def run_steps(store, sha, steps, env, *, one_shell, shown_as, job=None):
+    """Gives (step, output, exit status) for each step that ran. `job` is given its artifacts."""
     with tempfile.TemporaryDirectory(dir=store.path.parent) as home:
         checkout = Path(home).resolve() / "checkout"
         env = store.env | {"PATH": os.environ["PATH"], "HOME": home, "CI": "true", **env}
         env |= {"LANG": "C.UTF-8", "PIP_NO_INDEX": "1"}
+        temporary = checkout.with_name("temp")
+        temporary.mkdir()
+        env |= {"CI_PROJECT_DIR": str(checkout)} if one_shell else {"RUNNER_TEMP": str(temporary)}
         setup = 'git clone -qns "$0" "$1" && git -C "$1" checkout -q "$2"'
         command = ["sh", "-c", setup, store.path, checkout, sha]
         subprocess.run(command, env=env, check=True, capture_output=True)
@@ -29,6 +33,7 @@ def run_steps(store, sha, steps, env, *, one_shell, shown_as):
         def bash(script, step):
             if not (checkout / step.cwd).is_dir():
                 return f"No such directory: {step.cwd}\n", 1
+            (temporary / f"{uuid.uuid4()}.sh").write_text(script)
             done = subprocess.run(
                 ["bash", "-ec", _INSTALL.sub("true ", _PUBLISH.sub("true", script))],
                 cwd=checkout / step.cwd,
@@ -41,7 +46,25 @@ def run_steps(store, sha, steps, env, *, one_shell, shown_as):
             output = done.stdout.decode(errors="replace")
             return output.replace(str(checkout), shown_as), done.returncode
 
-        return _in_one_shell(steps, bash) if one_shell else _one_by_one(steps, bash)
+        outputs = _in_one_shell(steps, bash) if one_shell else _one_by_one(steps, bash)
+        if job and one_shell:
+            _finish_gitlab_job(job, outputs[-1][2], bash, checkout)
+        for step, _, _ in outputs if job else ():
+            if step.uses.startswith("actions/upload-artifact@"):
+                paths = (checkout / path for path in str(step.inputs.get("path", "")).split())
+                if files := {path.name: path.read_bytes() for path in paths if path.is_file()}:
+                    job.artifacts[step.inputs.get("name", "artifact")] = files
+        return outputs
+
+
+def _finish_gitlab_job(job, code, bash, checkout):
+    if step := job.plan.after_script:
+        status = f"export CI_JOB_STATUS={'failed' if code else 'success'}"
+        job.after_script_output, _ = bash(f"{status}\n{step.script}", step)
+    wanted = job.plan.artifacts
+    if wanted.get("when", "on_success") in ("always", "on_failure" if code else "on_success"):
+        paths = (path for path in wanted.get("paths", []) if (checkout / path).is_file())
+        job.artifacts["artifacts"] = {path: (checkout / path).read_bytes() for path in paths}
 
 
 def _one_by_one(steps, bash):
