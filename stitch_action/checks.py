@@ -49,4 +49,7 @@ class Runner(Protocol):
 
     def provide(self, check: Check, tool: str, version: str | None) -> str | None:
         """Shell words that start `tool` in `run`: the project's own copy if it has that version
-        (or none is asked for), else one fetched by uv or npm. None if it cannot be had."""
+        (or none is asked for), else one that is fetched. None if it cannot be had."""
+
+    def other_versions(self) -> list[str]:
+        """Each toolchain whose version was not the job's, as `go 1.22.5 in place of 1.23`."""

@@ -30,12 +30,11 @@ _CHECKING = re.compile(
 _DEPLOYING = re.compile(
     r"pages|auto-commit|add-and-commit|goreleaser|changesets|wrangler|ssh|scp|vercel|netlify|heroku"
 )
-# For each action, the tool that it provides and the input that holds the version.
+# For each action, the tool that it provides and the input that holds the version. Toolchains'
+# actions are in their rows.
 _VERSION_INPUTS = {
-    "actions/setup-python": {"python": "python-version"},
-    "actions/setup-node": {"node": "node-version"},
-    "astral-sh/setup-uv": {"uv": "version", "python": "python-version"},
-    "pdm-project/setup-pdm": {"pdm": "version", "python": "python-version"},
+    "astral-sh/setup-uv": {"uv": "version"},
+    "pdm-project/setup-pdm": {"pdm": "version"},
     "pnpm/action-setup": {"pnpm": "version"},
     "snok/install-poetry": {"poetry": "version"},
     "abatilo/actions-poetry": {"poetry": "poetry-version"},

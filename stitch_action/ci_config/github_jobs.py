@@ -17,6 +17,7 @@ from stitch_action.config.loading import ReadFile
 from stitch_action.errors import FixError
 from stitch_action.project_files import read_text
 from stitch_action.shell import Kind
+from stitch_action.tools.toolchains import action_versions
 
 MAX_NESTING = 10
 MAX_STEPS = 10_000
@@ -197,6 +198,7 @@ class JobReader:
             inputs.setdefault(key.removesuffix("-file"), pinned)
         if not step.skipped:
             scope.tools |= github_actions.versions_of(action, inputs)
+            scope.tools |= action_versions(uses, inputs)
         if action == "actions/checkout" and "repository" not in inputs:
             scope.checkout = inputs.get("path") or "."
         step = replace(step, changed_only=github_actions.checks_only_changes(action, inputs))

@@ -13,16 +13,12 @@ from stitch_action.lifecycle.screening import FIX_BRANCH_PREFIX
 from stitch_action.onboarding.context import DoctorContext
 from stitch_action.onboarding.findings import Finding
 from stitch_action.results import Proof
-from stitch_action.sandbox.host import STOCK_IMAGE
 from stitch_action.sandbox.tools import programs_behind
 from stitch_action.text import counted
+from stitch_action.tools.toolchains import image_versions
 
 EXAMPLE_FIX_BRANCH = f"{FIX_BRANCH_PREFIX}1"
-_NOT_IN_THE_IMAGE = {
-    *("go", "gofmt", "golangci-lint", "cargo", "rustc", "java", "javac", "mvn", "gradle"),
-    *("./gradlew", "./mvnw", "dotnet", "ruby", "bundle", "php", "composer", "swift", "gcc", "g++"),
-    *("clang", "cmake", "bazel", "docker", "deno", "bun", "mix", "terraform"),
-}
+_NOT_IN_THE_IMAGE = {"composer", "swift", "bazel", "docker", "mix"}
 
 
 @dataclass(frozen=True)
@@ -53,7 +49,7 @@ def expected_proofs(
         if not obstacle and not (check.image and has_engine):
             steps = (check, *check.setup)
             used = {name for step in steps for name in programs_behind(step, context.project.root)}
-            if check.image and not STOCK_IMAGE.fullmatch(check.image):
+            if check.image and not image_versions(check.image):
                 obstacle = f"its image {check.image} needs a runner with a Docker engine"
             elif lacking := sorted(used & _NOT_IN_THE_IMAGE):
                 obstacle = f"stitch's image has no {lacking[0]}"

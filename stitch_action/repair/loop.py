@@ -25,7 +25,7 @@ from stitch_action.repair.own_agent import OwnAgent
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.rejection import Rejection, guard_patch
 from stitch_action.repair.replay import Replay
-from stitch_action.repair.reporter import Reporter, with_not_checked
+from stitch_action.repair.reporter import Reporter, with_not_checked, with_other_versions
 from stitch_action.repair.second_opinion import is_test_or_type_failure, second_opinion
 from stitch_action.repair.sources import Sources
 from stitch_action.repair.task import FixAttempt, RepairTask
@@ -84,6 +84,7 @@ class RepairLoop:
             is_fixed = result.status == "fixed"
         finally:
             self._patch.close(keep=is_fixed)
+        result = with_other_versions(result, self._task.runner)
         not_checked = [*self._verifier.not_checked(), *self._skipped]
         result = with_not_checked(result, list(map(redact, not_checked)))
         usage = self._client.usage

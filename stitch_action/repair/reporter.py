@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from stitch_action.checks import Check
+from stitch_action.checks import Check, Runner
 from stitch_action.config.settings import PROVIDERS, Settings
 from stitch_action.failures import Diagnosis
 from stitch_action.git.workspace import Snapshot
@@ -160,6 +160,12 @@ class Reporter:
 def no_key_reason(settings: Settings, subject: str = "This failure") -> str:
     key_name, _ = PROVIDERS[settings.provider]
     return f"{subject} needs a model, and there is no key. Set {key_name}."
+
+
+def with_other_versions(result: FixResult, runner: Runner | None) -> FixResult:
+    versions = ", ".join(runner.other_versions()) if runner else ""
+    said = f"{result.reason} The job's version could not be had, so it ran with {versions}."
+    return replace(result, reason=said) if versions else result
 
 
 def with_not_checked(result: FixResult, clauses: Sequence[str]) -> FixResult:

@@ -94,6 +94,9 @@ class ContainerSandbox:
     def provide(self, check: Check, tool: str, version: str | None) -> str | None:
         return self._tools.provide(check, tool, version)
 
+    def other_versions(self) -> list[str]:
+        return []
+
     def _install(self, check: Check, script: str) -> CommandResult:
         return self._execute(Check("", ""), script, indexes.for_uv(self._settings), with_uv=True)
 

@@ -5,8 +5,10 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+import platformdirs
 import uv
 
 from stitch_action.sandbox.environment import COMMAND_FILES
@@ -56,7 +58,19 @@ def toolchains() -> list[Path]:
     settings = " ".join(install_settings().values()).replace(",", " ").split()
     local = (word.removeprefix("file://") for word in settings)
     own = (sys.prefix, sys.base_prefix, uv.find_uv_bin(), rustup_home(), "/etc/resolv.conf")
-    return [*folders, *prefixes, *existing([*own, *local])]
+    return [*folders, *prefixes, *existing([*own, toolchain_cache(), *local])]
+
+
+def toolchain_cache(*, for_any_uid: bool = False) -> Path:
+    """Makes the folder, so that a sandbox can be given it before anything is installed there.
+    `for_any_uid` is for root, where no mount can lead around a private home."""
+    folder = platformdirs.user_cache_path("stitch").resolve() / "toolchains"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        if for_any_uid and untraversable_parents([folder]):
+            folder = Path("/var/cache/stitch/toolchains")
+            folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def rustup_home() -> str:

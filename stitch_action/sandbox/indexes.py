@@ -1,12 +1,15 @@
-"""The user's index, proxy and CA settings, as variables that pip, uv and npm all read."""
+"""The user's index, proxy and CA settings, in the form that each package manager reads."""
 
 import configparser
 import os
 import re
+import ssl
+import struct
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from stitch_action.sandbox.environment import without_own_secrets
 
@@ -17,6 +20,7 @@ _SETTINGS = re.compile(
     r"|UV_((DEFAULT_|EXTRA_)?INDEX(_URL|_STRATEGY)?|FIND_LINKS|INSECURE_HOST|NATIVE_TLS|OFFLINE"
     r"|SYSTEM_CERTS|HTTP_TIMEOUT|PYTHON_(DOWNLOADS|INSTALL_MIRROR))|COREPACK_NPM_REGISTRY"
     r"|NPM_CONFIG_(REGISTRY|CAFILE|(HTTPS_)?PROXY|STRICT_SSL)|YARN_(NPM_)?REGISTRY(_SERVER)?"
+    r"|CONDA_CHANNEL_ALIAS"
 )
 _FOR_UV = {
     "PIP_INDEX_URL": "UV_INDEX_URL",
@@ -52,6 +56,33 @@ def for_uv(settings: Mapping[str, str]) -> dict[str, str]:
     if "UV_EXTRA_INDEX_URL" in mapped:
         mapped["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # as pip chooses
     return mapped | dict(settings)
+
+
+def java_proxy_options(settings: Mapping[str, str]) -> list[str]:
+    """Java reads none of the proxy variables."""
+    named = {name.lower(): value for name, value in settings.items()}
+    options = []
+    for scheme in ("http", "https"):
+        address = named.get(f"{scheme}_proxy", "")
+        with suppress(ValueError):
+            proxy = urlsplit(address if "//" in address else f"//{address}")
+            if proxy.hostname:
+                options.append(f"-D{scheme}.proxyPort={proxy.port or 80}")
+                options.append(f"-D{scheme}.proxyHost={proxy.hostname}")
+    hosts = re.findall(r"[\w.*:-]+", f"localhost 127.* {named.get('no_proxy', '')}")
+    direct = "|".join(f"{host.lstrip('.')}|*.{host.lstrip('*.')}" for host in hosts)
+    for_maven = "-Daether.connector.http.useSystemProperties=true"
+    return options and [*options, f"-Dhttp.nonProxyHosts={direct}", for_maven]
+
+
+def java_trust_store() -> bytes:
+    """The certificates that this machine trusts, as a JKS file with no password."""
+    context = ssl.create_default_context(cafile=install_settings().get("SSL_CERT_FILE"))
+    entries = [
+        struct.pack(">IH8sQH5sI", 2, 8, b"%08d" % number, 0, 5, b"X.509", len(der)) + der
+        for number, der in enumerate(context.get_ca_certs(binary_form=True))
+    ]
+    return struct.pack(">III", 0xFEEDFEED, 2, len(entries)) + b"".join(entries)
 
 
 def _pip_files() -> dict[str, str]:

@@ -66,6 +66,9 @@ class LocalRunner:
             self._fetched[tool] = folder
         return self._tools.provide(check, tool, version)
 
+    def other_versions(self) -> list[str]:
+        return []
+
     def _fetch_module(self, check: Check, tool: str, version: str | None) -> None:
         """Makes `python -m TOOL` work, and puts none of the tool's dependencies in its way."""
         version = version or project_pin(check, self.root, tool)

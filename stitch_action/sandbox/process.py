@@ -52,8 +52,11 @@ def shell_arguments(check: Check, script: str) -> list[str]:
 
 
 def setup_failure(step: Check, result: CommandResult) -> str:
-    tail = " ".join(result.output[-2000:].split())[-300:]
-    return f"its set-up (`{step.run.rpartition(chr(10))[2]}`) failed: {tail}"
+    return f"its set-up (`{step.run.rpartition(chr(10))[2]}`) failed: {last_words(result.output)}"
+
+
+def last_words(output: str) -> str:
+    return " ".join(output[-2000:].split())[-300:]
 
 
 def run_process(

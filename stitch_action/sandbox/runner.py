@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stitch_action.checks import Check, CommandResult, Runner
-from stitch_action.sandbox.host import STOCK_IMAGE, USES_NODE, HostSandbox
+from stitch_action.sandbox.host import USES_NODE, HostSandbox
 from stitch_action.sandbox.isolation import choose_isolation
 from stitch_action.sandbox.process import NOT_FOUND, TIME_LIMIT_SECONDS
+from stitch_action.sandbox.tools import VERSION
+from stitch_action.tools.toolchains import image_versions
 
 if TYPE_CHECKING:
     from docker import DockerClient
@@ -50,7 +52,7 @@ class _SandboxRouter:
         if check.obstacle:
             return check.obstacle
         runner = self._runner_for(check)
-        needs_image = check.image and not STOCK_IMAGE.fullmatch(check.image)
+        needs_image = check.image and not image_versions(check.image)
         if runner is None or (runner is self._host and needs_image):
             return f"no container engine here can run the image {_image_for(check)}"
         return runner.prepare(check, versions)
@@ -66,6 +68,9 @@ class _SandboxRouter:
     def provide(self, check: Check, tool: str, version: str | None) -> str | None:
         runner = self._runner_for(check)
         return runner.provide(check, tool, version) if runner else None
+
+    def other_versions(self) -> list[str]:
+        return self._host.other_versions() if self._host else []
 
     def _runner_for(self, check: Check) -> Runner | None:
         if self._host and not check.image:
@@ -92,4 +97,5 @@ def _image_for(check: Check) -> str:
     """A job that names no image gets its language's, where only a container can isolate it."""
     scripts = " ".join(step.run for step in (check, *check.setup))
     language = "node" if USES_NODE.search(scripts) else "python"
-    return check.image or f"{language}:{check.tools.get(language, 'latest')}"
+    version = check.tools.get(language, "")
+    return check.image or f"{language}:{version if VERSION.fullmatch(version) else 'latest'}"

@@ -1,12 +1,16 @@
-"""Small programs that stand first on a sandbox's PATH, so that install steps work unchanged."""
+"""Small programs on a sandbox's PATH. Shims stand first, so that install steps work unchanged.
+Placeholders stand last, and tell stitch that a command called for a toolchain that is not there."""
 
+import platform
 import shlex
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import uv
 
 from stitch_action.sandbox import host_paths
+from stitch_action.tools.toolchains import TOOLCHAINS
 
 # uv is many times quicker. It tries the log's versions first; pip takes what it turns down.
 _PIP = """if [ "$1" = install ] && [ -n "$VIRTUAL_ENV" ]; then
@@ -18,10 +22,17 @@ _SCRIPTS = {
     **dict.fromkeys(("pip", "pip3"), _PIP),
     "uvx": 'exec UV tool run "$@"',
     "corepack": 'case $1 in enable | prepare | install | use) ;; *) exec "$@" ;; esac',
+    "rustup": '[ "$1" != run ] || { shift 2; exec "$@"; }',
     # No one is root in here. If a system package was needed, the check will show it.
     "sudo": 'while [ "${1#-}" != "$1" ]; do shift; done\nexec env "$@"',
     **dict.fromkeys(("apt", "apt-get", "apk", "dnf", "yum", "brew"), "true"),
 }
+# pip asks for rustc's version only to name it in its requests.
+_PLACEHOLDER = """[ "${0##*/} $*" = "rustc --version" ] || : > "${0%/*}/../called-${0##*/}"
+echo "${0##*/}: command not found" >&2
+exit 127"""
+# conda-forge's Go and Ruby call the compiler by these names.
+_COMPILERS = {f"{platform.machine()}-conda-linux-gnu-{name}": name for name in ("cc", "c++", "ar")}
 
 
 def write_shims(folder: Path, bundled_uv: Path, has_namespaces: bool) -> None:
@@ -34,6 +45,26 @@ def write_shims(folder: Path, bundled_uv: Path, has_namespaces: bool) -> None:
     else:
         bundled_uv.symlink_to(program)
     for name, script in _SCRIPTS.items():
-        text = script.replace("UV ", f"{shlex.quote(str(bundled_uv))} ")
-        (folder / name).write_text(f"#!/bin/sh\n{text}\n")
-        (folder / name).chmod(0o755)
+        _write(folder / name, script.replace("UV ", f"{shlex.quote(str(bundled_uv))} "))
+
+
+def write_placeholders(folder: Path) -> None:
+    folder.mkdir()
+    for name in (name for each in TOOLCHAINS if each.on_runners for name in each.programs.split()):
+        _write(folder / name, _PLACEHOLDER)
+    for name, plain in _COMPILERS.items():
+        _write(folder / name, f'exec {plain} "$@"')
+
+
+def called_placeholders(folder: Path) -> list[str]:
+    """The names of those that ran since the last time this was asked."""
+    marks = list(folder.parent.glob("called-*"))
+    for mark in marks:
+        with suppress(OSError):
+            mark.unlink()
+    return [mark.name.removeprefix("called-") for mark in marks]
+
+
+def _write(path: Path, script: str) -> None:
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)

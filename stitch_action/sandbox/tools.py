@@ -12,7 +12,7 @@ from stitch_action.checks import Check, CommandResult
 from stitch_action.git.not_source import NEVER_SOURCE
 from stitch_action.project_files import folder_reader
 from stitch_action.sandbox import files
-from stitch_action.shell import read_script
+from stitch_action.shell import Command, read_script
 from stitch_action.shell import syntax as shell
 from stitch_action.tools import TOOLS, package_of
 from stitch_action.tools.pins import declared_versions
@@ -98,9 +98,13 @@ def programs_in(script: str) -> list[str]:
     return list(dict.fromkeys(word for word in first_words if re.fullmatch(r"\w[\w.+-]*", word)))
 
 
+def commands_behind(check: Check, root: Path) -> tuple[Command, ...]:
+    """A check's commands, with those of the make targets and scripts that it leads to."""
+    return read_script(check.run, folder_reader(root), check.cwd, check.env).commands
+
+
 def programs_behind(check: Check, root: Path) -> list[str]:
-    """The same for a check, with the make targets and scripts that it leads to."""
-    commands = read_script(check.run, folder_reader(root), check.cwd, check.env).commands
+    commands = commands_behind(check, root)
     starters = ("env", "time", "timeout", "nice")
     return sorted({c.work[0] if c.words[0] in starters else c.words[0] for c in commands})
 

@@ -64,3 +64,6 @@ class FunctionRunner:
 
     def provide(self, check: Check, tool: str, version: str | None) -> str | None:
         return None
+
+    def other_versions(self) -> list[str]:
+        return []

@@ -1,0 +1,82 @@
+"""Installs one release of a conda-forge package, and prints its version and folder as JSON.
+
+This file is run as a script, because its library, py-rattler, is too large to ship with stitch and
+is fetched on first use. Its request is JSON in the first argument. No package's code is run.
+"""
+
+import asyncio
+import json
+import os
+import re
+import sys
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+
+def nearest(wanted: str, releases: Collection[str]) -> str:
+    """The newest release of `wanted`, such as 1.22.5 for 1.22. If there is none, then of the
+    releases that share most of its number, the next one up, or else the last one before it."""
+    goal = _numbers(wanted)
+    closest = sorted((r for r in releases if re.fullmatch(r"[\d.]+", r)), key=_numbers)
+    for length in range(1, len(goal) + 1):
+        closest = [r for r in closest if _numbers(r)[:length] == goal[:length]] or closest
+    later = [r for r in closest if _numbers(r)[: len(goal)] > goal]
+    return later[0] if later else closest[-1]
+
+
+def _numbers(version: str) -> list[int]:
+    return list(map(int, re.findall(r"\d+", version)))
+
+
+async def install(
+    cache: Path, packages: list[str], left_out: list[str], wanted: str
+) -> dict[str, str]:
+    """The first of `packages` has the version. What only `left_out` packages need is left out."""
+    import rattler
+
+    mirror = os.environ.get("CONDA_CHANNEL_ALIAS")
+    channels = [f"{mirror.rstrip('/')}/conda-forge" if mirror else "conda-forge"]
+    gateway = rattler.Gateway(cache / "index")
+    platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
+    found = await gateway.query(channels, platforms, packages[:1], recursive=False)
+    releases = {str(record.version) for records in found for record in records}
+    if not releases:
+        sys.exit(f"conda-forge has no {packages[0]} for {platforms[0]}")
+    version = nearest(wanted, releases)
+    prefix = cache / f"{packages[0]}-{version}"
+    finished = prefix / ".installed"
+    with FileLock(f"{prefix}.lock"):
+        if not finished.exists():
+            specs = [f"{packages[0]} =={version}", *packages[1:]]
+            machine = rattler.VirtualPackage.detect()
+            records = await rattler.solve(channels, specs, gateway, virtual_packages=machine)
+            await rattler.install(
+                _needed(records, packages, left_out),
+                prefix,
+                cache / "packages",
+                execute_link_scripts=False,
+                show_progress=False,
+            )
+            finished.touch()
+    return {"version": version, "prefix": str(prefix)}
+
+
+def _needed(records: Sequence[Any], packages: list[str], left_out: list[str]) -> list[Any]:
+    unvisited = {record.name.normalized: record for record in records}
+    names, needed = list(packages), []
+    while names:
+        name = names.pop()
+        if not name.startswith(tuple(left_out)) and (record := unvisited.pop(name, None)):
+            needed.append(record)
+            names += [re.split(r"[^\w.-]", spec)[0] for spec in record.depends]
+    return needed
+
+
+if __name__ == "__main__":
+    os.umask(0o022)  # a sandbox reads the files as another user
+    request = json.loads(sys.argv[1])
+    sys.path.insert(0, request.pop("library"))
+    print(json.dumps(asyncio.run(install(Path(request.pop("cache")), **request))))

@@ -1,0 +1,234 @@
+"""One row for each toolchain that a sandbox can install."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, eq=False)
+class Toolchain:
+    """Fields that hold several words separate them by spaces. Patterns capture a version."""
+
+    name: str  # as `Check.tools` has it
+    programs: str  # the first prints the version
+    packages: str  # on conda-forge; the first has the version
+    left_out: str = ""  # how the names start of dependencies that are large and seldom needed
+    needs: str = ""  # other toolchains
+    on_runners: bool = False  # a hosted runner has it, so a job may use it without asking
+    default: str = ""  # the version where none is asked for, if not the newest
+    version_flag: str = "--version"
+
+    # Where a job asks for a version, from the strongest source to the weakest.
+    in_script: str = ""
+    overrides: tuple[tuple[str, str], ...] = ()  # files that the toolchain itself obeys
+    actions: Mapping[str, str] = field(default_factory=dict)  # each one's input; `@` is its ref
+    images: tuple[str, ...] = ()  # patterns for `name:tag` that hold this and little else
+    pins: tuple[tuple[str, str], ...] = ()  # files, each with its pattern
+    aliases: str = ""  # its other names in `.tool-versions` and `mise.toml`
+
+    # What an installed copy needs. {prefix} is its folder, and {root} the one that really holds
+    # bin/ of its first program.
+    path: str = "{prefix}/bin"
+    env: Mapping[str, str] = field(default_factory=dict)
+    shims: Mapping[str, str] = field(default_factory=dict)  # shell scripts that go first on PATH
+    releases_folder: str = ""  # where it looks for the version that the project asks for, by name
+    # What any copy needs in a sandbox, where only the checkout and its {home} can be written.
+    sandbox_env: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def program(self) -> str:
+        return self.programs.split()[0]
+
+
+_WHOLE_FILE = r"\A\s*([^\s#\[]+)\s*(?:#.*\s*)*\Z"
+_TAG = r":(\d+(?:\.\d+)*)?.*"
+_SDK_VERSION = r'"sdk"\s*:\s*\{[^}]*?"version"\s*:\s*"'
+_CHANNEL = r"""^channel *= *["']([^"']+)"""
+
+TOOLCHAINS = (
+    Toolchain(
+        "go",
+        "go gofmt",
+        "go",
+        on_runners=True,
+        version_flag="version",
+        actions={"actions/setup-go": "go-version"},
+        images=(rf"(?:golang|cimg/go){_TAG}",),
+        pins=(("go.mod go.work", r"^toolchain go(\S+)"), ("go.mod go.work", r"^go (\S+)")),
+        aliases="golang",
+    ),
+    Toolchain(
+        "golangci-lint",
+        "golangci-lint",
+        "golangci-lint",
+        needs="go",
+        actions={"golangci/golangci-lint-action": "version"},
+        images=(r"golangci/golangci-lint:v?(\d+(?:\.\d+)*)?.*",),
+        pins=((".golangci.yml .golangci.yaml", r"""^version: *["']?(\d)"""),),
+        default="1",  # settings with no `version` are for that
+    ),
+    Toolchain("gofumpt", "gofumpt", "gofumpt", needs="go"),
+    Toolchain(
+        "rust",
+        "rustc cargo rustfmt rustdoc",
+        "rust",
+        left_out="gcc_impl sysroot",
+        on_runners=True,
+        in_script=r"\b(?:cargo \+|rustup (?:default|override set|run) )(\w[\w.-]*)",
+        overrides=(
+            ("rust-toolchain.toml rust-toolchain", _CHANNEL),
+            ("rust-toolchain", _WHOLE_FILE),
+        ),
+        actions={
+            "dtolnay/rust-toolchain": "toolchain @",
+            "actions-rust-lang/setup-rust-toolchain": "toolchain",
+            "actions-rs/toolchain": "toolchain",
+        },
+        images=(r"rust:(\d+(?:\.\d+)*|nightly)?.*",),
+        shims={"cargo": 'case $1 in +*) shift ;; esac\nexec "{prefix}/bin/cargo" "$@"'},
+    ),
+    Toolchain(
+        "java",
+        "java javac jar javadoc gradlew mvnw",
+        "openjdk",
+        left_out="fonts-",
+        on_runners=True,
+        default="17",
+        version_flag="-version",
+        actions={"actions/setup-java": "java-version", "graalvm/setup-graalvm": "java-version"},
+        images=(
+            r"(?:openjdk|eclipse-temurin|amazoncorretto|zulu-openjdk|sapmachine):(\d+)?.*",
+            r"(?:maven|gradle):(?:.*(?:jdk|temurin|corretto|sapmachine)-?(\d+))?.*",
+        ),
+        pins=((".java-version", _WHOLE_FILE), (".sdkmanrc", r"^java *= *(\S+)")),
+        env={"JAVA_HOME": "{root}"},
+    ),
+    Toolchain(
+        "maven",
+        "mvn",
+        "maven",
+        left_out="openjdk",
+        needs="java",
+        on_runners=True,
+        default="3",
+        actions={"stcarolas/setup-maven": "maven-version"},
+        images=(rf"maven{_TAG}",),
+    ),
+    Toolchain(
+        "gradle",
+        "gradle",
+        "gradle",
+        left_out="openjdk",
+        needs="java",
+        on_runners=True,
+        actions={
+            "gradle/actions/setup-gradle": "gradle-version",
+            "gradle/gradle-build-action": "gradle-version",
+        },
+        images=(rf"gradle{_TAG}",),
+        pins=(("gradle/wrapper/gradle-wrapper.properties", r"^distributionUrl.*gradle-([\d.]+)"),),
+    ),
+    Toolchain("ktlint", "ktlint", "ktlint", left_out="openjdk", needs="java"),
+    Toolchain(
+        "dotnet",
+        "dotnet",
+        "dotnet-sdk dotnet",
+        on_runners=True,
+        overrides=(("global.json", rf'\A(?![^\0]*"latest(?:F|M))[^\0]*?{_SDK_VERSION}([^"]+)'),),
+        actions={"actions/setup-dotnet": "dotnet-version"},
+        images=(rf"dotnet/(?:core/)?sdk{_TAG}",),
+        pins=(("global.json", rf"{_SDK_VERSION}(\d+\.\d+)"),),
+        aliases="dotnet-core",
+        path="{prefix}/lib/dotnet",
+        # Only one runtime is installed, and a project may target older ones too.
+        env={"DOTNET_ROOT": "{prefix}/lib/dotnet", "DOTNET_ROLL_FORWARD": "Major"},
+        releases_folder="lib/dotnet/sdk",
+        sandbox_env={"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1"},
+    ),
+    Toolchain(
+        "ruby",
+        "ruby bundle bundler gem rake",
+        "ruby",
+        on_runners=True,
+        default="3",
+        actions={"ruby/setup-ruby": "ruby-version", "actions/setup-ruby": "ruby-version"},
+        images=(rf"ruby{_TAG}",),
+        pins=((".ruby-version", _WHOLE_FILE), ("Gemfile", r"""^ruby +["'](\d[\d.]*)""")),
+        sandbox_env={"GEM_HOME": "{home}/.local"},  # its bin/ is on PATH
+    ),
+    Toolchain(
+        "php",
+        "php",
+        "php",
+        on_runners=True,
+        actions={"shivammathur/setup-php": "php-version"},
+        images=(rf"php{_TAG}",),
+        pins=((".php-version", _WHOLE_FILE),),
+    ),
+    Toolchain(
+        "bun",
+        "bun bunx",
+        "bun",
+        actions={"oven-sh/setup-bun": "bun-version"},
+        images=(rf"oven/bun{_TAG}",),
+        pins=((".bun-version", _WHOLE_FILE), ("package.json", r'"packageManager": *"bun@([\d.]+)')),
+    ),
+    Toolchain(
+        "deno",
+        "deno",
+        "deno",
+        actions={"denoland/setup-deno": "deno-version"},
+        images=(r"denoland/deno:(?:[a-z]+-)?(\d+(?:\.\d+)*)?.*",),
+        sandbox_env={"DENO_NO_UPDATE_CHECK": "1"},
+    ),
+    Toolchain(
+        "terraform",
+        "terraform",
+        "terraform",
+        actions={"hashicorp/setup-terraform": "terraform_version"},
+        images=(rf"hashicorp/terraform{_TAG}",),
+        pins=((".terraform-version", _WHOLE_FILE),),
+        sandbox_env={"CHECKPOINT_DISABLE": "1"},
+    ),
+    Toolchain(
+        "gcc",
+        "gcc g++ cc c++ ar ld ranlib",
+        "gxx binutils pkg-config",
+        on_runners=True,
+        default="13",
+        images=(rf"gcc{_TAG}",),
+    ),
+    Toolchain("clang", "clang clang++", "clangxx clang", needs="gcc", on_runners=True),
+    Toolchain(
+        "cmake",
+        "cmake ctest cpack ninja",
+        "cmake ninja",
+        needs="gcc",
+        on_runners=True,
+        default="3",  # CMake 4 refuses many older projects
+        actions={
+            "lukka/get-cmake": "cmakeVersion",
+            "jwlawson/actions-setup-cmake": "cmake-version",
+        },
+    ),
+    # These two are in stitch's image. Other versions come from npm and uv where they can.
+    Toolchain(
+        "node",
+        "node",
+        "",
+        actions={"actions/setup-node": "node-version"},
+        images=(rf"node{_TAG}",),
+        pins=((".nvmrc .node-version", _WHOLE_FILE),),
+        aliases="nodejs",
+    ),
+    Toolchain(
+        "python",
+        "python",
+        "",
+        actions=dict.fromkeys(
+            ("actions/setup-python", "astral-sh/setup-uv", "pdm-project/setup-pdm"),
+            "python-version",
+        ),
+        images=(r"python:(\d+(?:\.\d+)?)?.*", r"uv:(?:.*python(\d+(?:\.\d+)?))?.*"),
+        pins=((".python-version", r"\A\s*([^\s#]+)"),),
+    ),
+)

@@ -1,0 +1,119 @@
+"""Which toolchain holds a program, and which version of it a job asks for.
+
+A version is a number such as `1.22`, `latest`, or a word for a build such as `nightly`.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+from posixpath import basename
+
+from stitch_action.checks import Check
+from stitch_action.config.loading import ReadFile
+from stitch_action.project_files import read_text
+from stitch_action.tools.catalog.toolchains import TOOLCHAINS as TOOLCHAINS
+from stitch_action.tools.catalog.toolchains import Toolchain as Toolchain
+from stitch_action.tools.record import program_name
+
+LATEST = "latest"
+BY_NAME = {toolchain.name: toolchain for toolchain in TOOLCHAINS}
+_BY_PROGRAM = {name: toolchain for toolchain in TOOLCHAINS for name in toolchain.programs.split()}
+_NUMBERED = re.compile(
+    r"(?P<range>[~^]|>=?|==?|) *(?:v|go|(?:ruby|temurin|zulu|corretto|openjdk|liberica)-)?"
+    r"(?P<number>\d{1,9}(?:\.\d{1,9}){0,3})(?:\.[xX*])*(?:[-+]\S*)?"
+)
+_ANY_RELEASE = re.compile(r"latest|stable|current|default|system|wrapper|ruby|node|lts\b.*|[*x]")
+_OTHER_BUILD = re.compile(
+    r"(nightly|beta|oldstable|head|canary|pypy|jruby|truffleruby)[\w.-]{0,20}"
+)
+
+
+def toolchain_for(program: str) -> Toolchain | None:
+    """The toolchain that a sandbox would install for a command's first word."""
+    toolchain = _BY_PROGRAM.get(program_name(program))
+    return toolchain if toolchain and toolchain.packages else None
+
+
+def image_versions(image: str) -> dict[str, str] | None:
+    """The toolchains in a well-known image. None for one that only a container engine can run."""
+    name = image.partition("@")[0][:300]
+    tagged = name if ":" in basename(name) else f"{name}:latest"
+    found = {
+        toolchain.name: match[1] or LATEST
+        for toolchain in TOOLCHAINS
+        for pattern in toolchain.images
+        if (match := re.fullmatch(rf"(?:.*/)?{pattern}", tagged))
+    }
+    return found or None
+
+
+def action_versions(uses: str, inputs: Mapping[str, str]) -> dict[str, str]:
+    """The toolchains that a step sets up, with "" where it leaves the version to the project.
+    An input holds the text of the file that its `-file` twin names."""
+    action, _, ref = uses.lower().partition("@")
+    versions = {}
+    for toolchain in (each for each in TOOLCHAINS if action in each.actions):
+        names = toolchain.actions[action].split()
+        text = next(filter(None, (ref if n == "@" else inputs.get(n) for n in names)), "")
+        pinned = _pins_in(toolchain, basename(inputs.get(f"{names[0]}-file", "")), text)
+        last_line = text.strip().rpartition("\n")[2]
+        versions[toolchain.name] = next(pinned, "") or _version_in(toolchain, last_line)
+    return versions
+
+
+def job_versions(check: Check) -> dict[str, str]:
+    """What the job's set-up steps and its image give it."""
+    return {**(image_versions(check.image or "") or {}), **check.tools}
+
+
+def wanted_version(toolchain: Toolchain, check: Check, read: ReadFile, cwd: str) -> str:
+    """The version that a command in `cwd` had in the check's job; "" if nothing says."""
+    scripts = "\n".join(step.run for step in (*check.setup, check))
+    named = re.findall(toolchain.in_script, scripts) if toolchain.in_script else []
+    return (
+        (named and _version_in(toolchain, named[-1]))
+        or next(_pins_above(toolchain, toolchain.overrides, read, cwd), "")
+        or job_versions(check).get(toolchain.name)
+        or next(_pins_above(toolchain, _all_pins(toolchain), read, cwd), "")
+    )
+
+
+def _all_pins(toolchain: Toolchain) -> tuple[tuple[str, str], ...]:
+    name = f"(?:{'|'.join([toolchain.name, *toolchain.aliases.split()])})"
+    mise = rf"""^"?{name}"? *= *(?:\[ *|\{{ *version *= *)?["']([^"']+)"""
+    return (
+        (".tool-versions", rf"^{name}[ \t]+(\S+)"),
+        ("mise.toml .mise.toml .config/mise.toml", mise),
+        *toolchain.pins,
+    )
+
+
+def _pins_above(
+    toolchain: Toolchain, pins: tuple[tuple[str, str], ...], read: ReadFile, cwd: str
+) -> Iterator[str]:
+    for folder in (PurePosixPath(cwd), *PurePosixPath(cwd).parents):
+        for names, pattern in pins:
+            for name in names.split():
+                yield from _matches(toolchain, pattern, read_text(read, str(folder), name) or "")
+
+
+def _pins_in(toolchain: Toolchain, name: str, text: str) -> Iterator[str]:
+    for names, pattern in _all_pins(toolchain):
+        if name in names.split():
+            yield from _matches(toolchain, pattern, text)
+
+
+def _matches(toolchain: Toolchain, pattern: str, text: str) -> Iterator[str]:
+    found = re.search(pattern, text[:100_000], re.M)
+    if found and (version := _version_in(toolchain, found[1])):
+        yield version
+
+
+def _version_in(toolchain: Toolchain, text: str) -> str:
+    """What `v1.22.x`, `^8.1` or `stable` asks for; "" if it is no version."""
+    text = text.strip()
+    if not (found := _NUMBERED.fullmatch(text)):
+        return LATEST if _ANY_RELEASE.fullmatch(text) else text * bool(_OTHER_BUILD.fullmatch(text))
+    number = found["number"].removeprefix("1.") if toolchain.name == "java" else found["number"]
+    kept = {">": 0, ">=": 0, "^": 1, "~": 2}.get(found["range"])
+    return ".".join(number.split(".")[:kept]) or LATEST

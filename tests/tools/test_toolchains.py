@@ -1,0 +1,111 @@
+"""Which version of a toolchain a job asks for, and which release stands in for it."""
+
+import pytest
+import yaml
+
+from stitch_action.checks import Check
+from stitch_action.ci_config.discovery import check_for_job
+from stitch_action.config.schema import Config
+from stitch_action.sandbox.conda import nearest
+from stitch_action.tools.toolchains import BY_NAME, image_versions, toolchain_for, wanted_version
+
+GO_MOD = {"go.mod": "module m\n\ngo 1.21.4\n"}
+CHANNEL = {"rust-toolchain.toml": '[toolchain]\nchannel = "1.78.0"\n'}
+SDK = '{"sdk": {"version": "8.0.100"%s}}'
+
+
+def reader(files):
+    return lambda path: files[path].encode() if path in files else None
+
+
+@pytest.mark.parametrize(
+    ("name", "uses", "inputs", "files", "version"),
+    [
+        ("go", "actions/setup-go@v5", {"go-version": "1.22.x"}, GO_MOD, "1.22"),
+        ("go", "actions/setup-go@v5", {"go-version": "stable"}, GO_MOD, "latest"),
+        ("go", "actions/setup-go@v5", {"go-version": ">=1.20"}, GO_MOD, "latest"),
+        ("go", "actions/setup-go@v5", {"go-version": "~1.20.3"}, {}, "1.20"),
+        ("go", "actions/setup-go@v5", {"go-version": "$(id)"}, {}, ""),
+        ("go", "actions/setup-go@v5", {"go-version-file": "a/go.mod"}, {"a/go.mod": "go 1.19"}, "1.19"),
+        ("go", "actions/setup-go@v5", {}, {"go.mod": "go 1.21\n\ntoolchain go1.22.3\n"}, "1.22.3"),
+        ("go", "actions/checkout@v4", {}, GO_MOD, "1.21.4"),
+        ("go", "jdx/mise-action@v2", {}, GO_MOD | {"mise.toml": '[tools]\ngo = "1.23"\n'}, "1.23"),
+        ("go", "actions/checkout@v4", {}, {".tool-versions": "ruby 3.3.0\ngolang 1.20.1\n"}, "1.20.1"),
+        ("rust", "dtolnay/rust-toolchain@1.70.0", {}, {}, "1.70.0"),
+        ("rust", "dtolnay/rust-toolchain@nightly", {}, {}, "nightly"),
+        ("rust", "dtolnay/rust-toolchain@master", {"toolchain": "1.75"}, {}, "1.75"),
+        ("rust", "dtolnay/rust-toolchain@v1", {"toolchain": "stable"}, CHANNEL, "1.78.0"),
+        ("rust", f"dtolnay/rust-toolchain@{'1a' * 20}", {}, {}, ""),
+        ("rust", "actions/checkout@v4", {}, {"rust-toolchain": "1.66.1\n"}, "1.66.1"),
+        ("java", "actions/setup-java@v4", {"java-version": "11\n21\n"}, {}, "21"),
+        ("java", "actions/setup-java@v1", {"java-version": 1.8}, {}, "8"),
+        ("java", "actions/checkout@v4", {}, {".tool-versions": "java temurin-17.0.2+8"}, "17.0.2"),
+        ("dotnet", "actions/setup-dotnet@v4", {"dotnet-version": "9.0.x"}, {}, "9.0"),
+        ("dotnet", "actions/setup-dotnet@v4", {"dotnet-version": "8.x"}, {"global.json": SDK % ""}, "8.0.100"),
+        ("dotnet", "actions/setup-dotnet@v4", {}, {"global.json": SDK % ', "rollForward": "latestFeature"'}, "8.0"),
+        ("ruby", "ruby/setup-ruby@v1", {}, {".ruby-version": "ruby-3.2.2\n"}, "3.2.2"),
+        ("ruby", "ruby/setup-ruby@v1", {"ruby-version": "jruby-9.4"}, {}, "jruby-9.4"),
+        ("php", "shivammathur/setup-php@v2", {"php-version": "8.1"}, {}, "8.1"),
+        ("bun", "oven-sh/setup-bun@v2", {}, {"package.json": '{"packageManager": "bun@1.1.8"}'}, "1.1.8"),
+        ("terraform", "hashicorp/setup-terraform@v3", {"terraform_version": "1.5.7"}, {}, "1.5.7"),
+        ("node", "actions/checkout@v4", {}, {".nvmrc": "v18.19.0\n"}, "18.19.0"),
+        ("node", "actions/setup-node@v4", {"node-version-file": ".tool-versions"}, {".tool-versions": "nodejs 22.1.0\ngolang 1.20"}, "22.1.0"),
+        ("python", "actions/setup-python@v5", {"python-version": "pypy3.10"}, {}, "pypy3.10"),
+    ],
+)  # fmt: skip
+def test_the_version_of_a_github_job(name, uses, inputs, files, version):
+    steps = [{"uses": uses, "with": inputs}, {"run": "pytest"}]
+    ci = {"on": "push", "jobs": {"test": {"runs-on": "ubuntu-latest", "steps": steps}}}
+    read = reader(files | {".github/workflows/ci.yml": yaml.dump(ci)})
+    check = check_for_job(read, Config(), "github", ".github/workflows/ci.yml", "test")
+    assert wanted_version(BY_NAME[name], check, read, ".") == version
+
+
+def test_the_nearest_file_and_the_script_itself_count():
+    read = reader(GO_MOD | CHANNEL | {"api/go.mod": "go 1.23\n"})
+    check = Check("lint", "cargo +nightly-2024-01-01 fmt")
+    assert wanted_version(BY_NAME["go"], check, read, "api/cmd") == "1.23"
+    assert wanted_version(BY_NAME["rust"], check, read, ".") == "nightly-2024-01-01"
+
+
+@pytest.mark.parametrize(
+    ("image", "versions"),
+    [
+        ("golang:1.22-alpine3.19", {"go": "1.22"}),
+        ("mirror.example:5000/library/golang", {"go": "latest"}),
+        (f"rust:1.78-slim@sha256:{'0' * 64}", {"rust": "1.78"}),
+        ("maven:3.9.6-eclipse-temurin-21", {"maven": "3.9.6", "java": "21"}),
+        ("gradle:8.5-jdk17", {"gradle": "8.5", "java": "17"}),
+        ("mcr.microsoft.com/dotnet/sdk:8.0", {"dotnet": "8.0"}),
+        ("ghcr.io/astral-sh/uv:0.5-python3.12-bookworm", {"python": "3.12"}),
+        ("node:lts-alpine", {"node": "latest"}),
+        ("acme/my-golang:1.22", None),
+        ("elixir:1.16", None),
+    ],
+)
+def test_what_an_image_holds(image, versions):
+    assert image_versions(image) == versions
+
+
+def test_which_toolchain_holds_a_program():
+    found = {word: toolchain_for(word) for word in ("./gradlew", "gofmt", "swift", "python")}
+    assert found == {"./gradlew": BY_NAME["java"], "gofmt": BY_NAME["go"], "swift": None, "python": None}  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("wanted", "release"),
+    [
+        ("", "2.0.1"),
+        ("1.9", "1.9.10"),
+        ("1.9.2", "1.9.2"),
+        ("1.9.3", "1.9.10"),
+        ("1.9.11", "1.9.10"),
+        ("1.10.0", "1.11.4"),
+        ("1.12", "1.11.4"),
+        ("3.0", "2.0.1"),
+        ("0.1", "1.8.0"),
+    ],
+)
+def test_the_nearest_release(wanted, release):
+    releases = {"1.8.0", "1.9.2", "1.9.10", "1.11.4", "2.0.1", "2.1.0rc1"}
+    assert nearest(wanted, releases) == release
