@@ -51,5 +51,8 @@ class Runner(Protocol):
         """Shell words that start `tool` in `run`: the project's own copy if it has that version
         (or none is asked for), else one that is fetched. None if it cannot be had."""
 
+    def forget_installs(self) -> None:
+        """Makes the next `prepare` run the install steps again, in a new environment."""
+
     def other_versions(self) -> list[str]:
         """Each toolchain whose version was not the job's, as `go 1.22.5 in place of 1.23`."""

@@ -94,6 +94,9 @@ class ContainerSandbox:
     def provide(self, check: Check, tool: str, version: str | None) -> str | None:
         return self._tools.provide(check, tool, version)
 
+    def forget_installs(self) -> None:
+        self._prepared.clear()
+
     def other_versions(self) -> list[str]:
         return []
 

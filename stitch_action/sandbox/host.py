@@ -57,6 +57,7 @@ class HostSandbox:
         self._settings = indexes.install_settings()
         self._clock = files.EditClock(root)
         self._environments: dict[str, _Environment] = {}
+        self._generation = 0
         self._uv = state / "bundled/uv"
         uv = shlex.quote(str(self._uv))
         self._tools = Toolbox(self._execute, self._install, uv, self._home / "tools")
@@ -92,6 +93,9 @@ class HostSandbox:
                 return self._tools.provide(check, tool, version)
             problem = self._environment_for(check).toolchains.provide_for([tool], check.cwd)
             return tool if not problem and self._tools.has(check, tool, version) else None
+
+    def forget_installs(self) -> None:
+        self._generation += 1
 
     def other_versions(self) -> list[str]:
         jobs = (each.toolchains for each in self._environments.values())
@@ -147,10 +151,10 @@ class HostSandbox:
         create = f"{self._tools.uv} venv --quiet --no-project --no-config --seed {quoted} --python"
         lines = shlex.join(f"{name}=={number}" for name, number in wanted.items())
         write_pins = f"printf '%s\\n' {lines} > {shlex.quote(str(pins))}"
-        result = self._install(check, f"{write_pins}\nUV_HTTP_RETRIES=0 {create} {version or 3}")
+        result = self._install(check, f"UV_HTTP_RETRIES=0 {create} {version or 3} && {write_pins}")
         if version and not result.passed:
             nearest = installed.toolchains.python(version) or "3"
-            result = self._install(check, f"{create} {shlex.quote(nearest)}")
+            result = self._install(check, f"{create} {shlex.quote(nearest)} && {write_pins}")
         if not result.passed:
             return setup_failure(Check("", "uv venv"), result)
         installed.path.append(str(venv / "bin"))
@@ -260,5 +264,6 @@ class HostSandbox:
         home = self._home / f"environment-{len(self._environments)}"
         probe = partial(self._execute, check, step=Check("", ""))
         toolchains = JobToolchains(check, folder_reader(self._root), probe, self._cache)
-        key = str([(s.run, s.cwd) for s in check.setup]) + str((check.tools, check.image))
+        steps = [(step.run, step.cwd) for step in check.setup]
+        key = str((self._generation, steps, check.tools, check.image))
         return self._environments.setdefault(key, _Environment(home, toolchains))

@@ -66,6 +66,9 @@ class LocalRunner:
             self._fetched[tool] = folder
         return self._tools.provide(check, tool, version)
 
+    def forget_installs(self) -> None:
+        pass
+
     def other_versions(self) -> list[str]:
         return []
 

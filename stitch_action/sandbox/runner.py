@@ -69,6 +69,10 @@ class _SandboxRouter:
         runner = self._runner_for(check)
         return runner.provide(check, tool, version) if runner else None
 
+    def forget_installs(self) -> None:
+        for runner in filter(None, (self._host, *self._containers.values())):
+            runner.forget_installs()
+
     def other_versions(self) -> list[str]:
         return self._host.other_versions() if self._host else []
 

@@ -65,5 +65,8 @@ class FunctionRunner:
     def provide(self, check: Check, tool: str, version: str | None) -> str | None:
         return None
 
+    def forget_installs(self) -> None:
+        pass
+
     def other_versions(self) -> list[str]:
         return []

@@ -118,7 +118,7 @@ def test_the_proof_foretold_on_github_is_the_one_got(repo, ask, hosted, token, o
     ("job", "obstacle"),
     [
         ({"run": "pytest", "services": {"db": {"image": "postgres"}}}, "service container"),
-        ({"run": "go test ./..."}, "has no go"),
+        ({"run": "swift test"}, "has no swift"),
         ({"run": "pytest", "runs-on": "windows-latest"}, "Windows"),
     ],
 )
