@@ -1,7 +1,9 @@
 """CI runs this machine's tools. stitch has none of them on PATH, no key, and must fetch its own."""
 
 import json
+import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,13 @@ FORMATTERS = (
     *("gofmt", "cargo fmt", "mvn spotless:apply", "gradle spotlessApply", "dotnet format"),
     *("clang-format", "terraform fmt"),
 )
+
+
+@pytest.fixture(autouse=True)
+def rust_without_rustup(monkeypatch):
+    """The simulated CI has another home, where rustup finds no toolchain."""
+    sysroot = subprocess.getoutput("rustc --print sysroot")
+    monkeypatch.setenv("PATH", f"{sysroot}/bin", prepend=os.pathsep)
 
 
 @pytest.mark.parametrize("replayable", [True, False], ids=["replayed", "log only"])
@@ -33,7 +42,8 @@ def test_a_formatter_failure_is_fixed_with_no_key(github, tmp_path, name, replay
         output, _ = github.spawn(env | {"PATH": bare_path(tmp_path / "bin")}).communicate()
         return json.loads(output)
 
-    first, *_, last = github.forge.drain(handle)
+    results = github.forge.drain(handle)
+    first, last = results[0], results[-1]
 
     assert first["proof"] == ("local" if replayable else "none"), first["reason"]
     assert first["files_changed"] == list(case["files"])[:1], first["reason"]

@@ -26,11 +26,23 @@ def reader(files):
         ("go", "actions/setup-go@v5", {"go-version": ">=1.20"}, GO_MOD, "latest"),
         ("go", "actions/setup-go@v5", {"go-version": "~1.20.3"}, {}, "1.20"),
         ("go", "actions/setup-go@v5", {"go-version": "$(id)"}, {}, ""),
-        ("go", "actions/setup-go@v5", {"go-version-file": "a/go.mod"}, {"a/go.mod": "go 1.19"}, "1.19"),
+        (
+            "go",
+            "actions/setup-go@v5",
+            {"go-version-file": "a/go.mod"},
+            {"a/go.mod": "go 1.19"},
+            "1.19",
+        ),
         ("go", "actions/setup-go@v5", {}, {"go.mod": "go 1.21\n\ntoolchain go1.22.3\n"}, "1.22.3"),
         ("go", "actions/checkout@v4", {}, GO_MOD, "1.21.4"),
         ("go", "jdx/mise-action@v2", {}, GO_MOD | {"mise.toml": '[tools]\ngo = "1.23"\n'}, "1.23"),
-        ("go", "actions/checkout@v4", {}, {".tool-versions": "ruby 3.3.0\ngolang 1.20.1\n"}, "1.20.1"),
+        (
+            "go",
+            "actions/checkout@v4",
+            {},
+            {".tool-versions": "ruby 3.3.0\ngolang 1.20.1\n"},
+            "1.20.1",
+        ),
         ("rust", "dtolnay/rust-toolchain@1.70.0", {}, {}, "1.70.0"),
         ("rust", "dtolnay/rust-toolchain@nightly", {}, {}, "nightly"),
         ("rust", "dtolnay/rust-toolchain@master", {"toolchain": "1.75"}, {}, "1.75"),
@@ -41,18 +53,42 @@ def reader(files):
         ("java", "actions/setup-java@v1", {"java-version": 1.8}, {}, "8"),
         ("java", "actions/checkout@v4", {}, {".tool-versions": "java temurin-17.0.2+8"}, "17.0.2"),
         ("dotnet", "actions/setup-dotnet@v4", {"dotnet-version": "9.0.x"}, {}, "9.0"),
-        ("dotnet", "actions/setup-dotnet@v4", {"dotnet-version": "8.x"}, {"global.json": SDK % ""}, "8.0.100"),
-        ("dotnet", "actions/setup-dotnet@v4", {}, {"global.json": SDK % ', "rollForward": "latestFeature"'}, "8.0"),
+        (
+            "dotnet",
+            "actions/setup-dotnet@v4",
+            {"dotnet-version": "8.x"},
+            {"global.json": SDK % ""},
+            "8.0.100",
+        ),
+        (
+            "dotnet",
+            "actions/setup-dotnet@v4",
+            {},
+            {"global.json": SDK % ', "rollForward": "latestFeature"'},
+            "8.0",
+        ),
         ("ruby", "ruby/setup-ruby@v1", {}, {".ruby-version": "ruby-3.2.2\n"}, "3.2.2"),
         ("ruby", "ruby/setup-ruby@v1", {"ruby-version": "jruby-9.4"}, {}, "jruby-9.4"),
         ("php", "shivammathur/setup-php@v2", {"php-version": "8.1"}, {}, "8.1"),
-        ("bun", "oven-sh/setup-bun@v2", {}, {"package.json": '{"packageManager": "bun@1.1.8"}'}, "1.1.8"),
+        (
+            "bun",
+            "oven-sh/setup-bun@v2",
+            {},
+            {"package.json": '{"packageManager": "bun@1.1.8"}'},
+            "1.1.8",
+        ),
         ("terraform", "hashicorp/setup-terraform@v3", {"terraform_version": "1.5.7"}, {}, "1.5.7"),
         ("node", "actions/checkout@v4", {}, {".nvmrc": "v18.19.0\n"}, "18.19.0"),
-        ("node", "actions/setup-node@v4", {"node-version-file": ".tool-versions"}, {".tool-versions": "nodejs 22.1.0\ngolang 1.20"}, "22.1.0"),
+        (
+            "node",
+            "actions/setup-node@v4",
+            {"node-version-file": ".tool-versions"},
+            {".tool-versions": "nodejs 22.1.0\ngolang 1.20"},
+            "22.1.0",
+        ),
         ("python", "actions/setup-python@v5", {"python-version": "pypy3.10"}, {}, "pypy3.10"),
     ],
-)  # fmt: skip
+)
 def test_the_version_of_a_github_job(name, uses, inputs, files, version):
     steps = [{"uses": uses, "with": inputs}, {"run": "pytest"}]
     ci = {"on": "push", "jobs": {"test": {"runs-on": "ubuntu-latest", "steps": steps}}}
@@ -89,7 +125,12 @@ def test_what_an_image_holds(image, versions):
 
 def test_which_toolchain_holds_a_program():
     found = {word: toolchain_for(word) for word in ("./gradlew", "gofmt", "swift", "python")}
-    assert found == {"./gradlew": BY_NAME["java"], "gofmt": BY_NAME["go"], "swift": None, "python": None}  # fmt: skip
+    assert found == {
+        "./gradlew": BY_NAME["java"],
+        "gofmt": BY_NAME["go"],
+        "swift": None,
+        "python": None,
+    }
 
 
 @pytest.mark.parametrize(
