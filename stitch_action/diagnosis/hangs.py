@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stitch_action.diagnosis.identity import fingerprint
-from stitch_action.diagnosis.lines import Line, job_output
+from stitch_action.diagnosis.lines import Line
 from stitch_action.diagnosis.patterns import find, matches
 from stitch_action.failures import Diagnosis, ErrorType, FailureInfo
 
@@ -30,9 +30,12 @@ _VERDICT = (
 )
 _END = rf"\b{_VERDICT}\b|^=== PAUSE |Tests run: |' ended$"
 # A verdict that names no test, because the test printed something after its name.
-_BARE_END = rf"(?:^|\.\.\. ){_VERDICT}\b(?: +\[ *\d+%\]| '.*')?$"
+_BARE_END = rf"(?:^|\.\.\. ){_VERDICT}\b(?: +\[ *\d+%\]| '.*')?$|^Tests run: "
 _TEST_FILE = r"^(?P<file>\S+\.py) [.sxXFE]*(?: +\[ *\d+%\])?$"  # pytest without -v
-_STOP = r"##\[error\]|WARNING: \w+ could not run to completion|ERROR: Job failed|Terminated$"
+_RUNNER = (
+    r"##\[|section_(?:start|end):|WARNING: \w+ could not run to completion|ERROR: Job failed"
+    r"|Terminated$"
+)
 
 
 def with_hung_tests(diagnosis: Diagnosis, output: Sequence[Line], timed_out: bool) -> Diagnosis:
@@ -43,7 +46,7 @@ def with_hung_tests(diagnosis: Diagnosis, output: Sequence[Line], timed_out: boo
     )
     if not (timed_out or is_stopped):
         return diagnosis
-    printed = [text for line in job_output(recent) if (text := _before_stop(line.text))]
+    printed = [text for line in recent if (text := _printed(line)).strip()]
     hung = _unfinished(printed)
     if not (hung or timed_out):
         return diagnosis
@@ -60,10 +63,10 @@ def with_hung_tests(diagnosis: Diagnosis, output: Sequence[Line], timed_out: boo
     )
 
 
-def _before_stop(text: str) -> str:
-    """A runner may add its own words to the line that a test left open."""
-    found = find(rf"^(?P<own>.*?)(?:{_STOP})", text)
-    return text if found is None else found.get("own", "")
+def _printed(line: Line) -> str:
+    """The line less the runner's own words, which it may add to one that a test left open."""
+    found = find(rf"^(?P<own>.*?)(?:{_RUNNER})", line.shown)
+    return line.text if found is None else found.get("own", "")
 
 
 def _unfinished(printed: Sequence[str]) -> list[FailureInfo]:

@@ -109,7 +109,7 @@ def as_policy(diagnosis: Diagnosis, output: Sequence[Line], precise: bool) -> Di
     command = diagnosis.failed_command
     if matches(_COMPARES_RESULTS, command):
         return following(SUMS_UP, diagnosis)
-    closing = [line.text.strip() for line in job_output(output) if "warning" not in line.kinds]
+    closing = [line.text.strip() for line in job_output(output) if not _is_aside(line)]
     complaints = [text for text in closing[-_CLOSING_LINES:] if matches(f"(?i){_COMPLAINT}", text)]
     last_line = command.strip().rpartition("\n")[2].strip()
     by_command = (r for r in _RULES if not precise and matches(f"(?i){r.command}", last_line))
@@ -138,6 +138,10 @@ def following(rule: Rule, diagnosis: Diagnosis, said: str = "") -> Diagnosis:
 
 def names_code(diagnosis: Diagnosis) -> bool:
     return any(failure.file_path or failure.test_name for failure in diagnosis.failures)
+
+
+def _is_aside(line: Line) -> bool:
+    return "warning" in line.kinds or matches(r"^\W*(?:INFO|DEBUG|notice)\b", line.text)
 
 
 def _said(rule: Rule, complaints: Sequence[str]) -> str:
