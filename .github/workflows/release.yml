@@ -43,6 +43,10 @@ jobs:
             exit 1
           fi
           printf 'full=%s\nmajor=%s\n' "$version" "${version%%.*}" >> "$GITHUB_OUTPUT"
+      - name: Name this repository in what the image's `stitch setup` writes
+        env:
+          VERSION: ${{ steps.version.outputs.full }}
+        run: .github/name-release.sh "$VERSION"
       - uses: docker/setup-qemu-action@v4
       - uses: docker/setup-buildx-action@v4
       - uses: docker/login-action@v4

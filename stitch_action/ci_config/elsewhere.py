@@ -10,6 +10,8 @@ class Elsewhere:
 
     # GitHub: a file of another repository, given as owner/name, the path and the ref.
     read_file: Callable[[str, str, str], bytes | None] = lambda repository, path, ref: None
+    # GitHub: whether the workflow's own token may read that repository.
+    is_public: Callable[[str], bool] = lambda repository: False
     # GitLab: the project's CI file, with all its includes merged in.
     merged_yaml: Callable[[], bytes | None] = lambda: None
 

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 
 from stitch_action.ci_config.jobs import UNKNOWN
+from stitch_action.release import REPOSITORY
 from stitch_action.shell import Kind
 from stitch_action.shell.vocabulary import kind_by_name
 
@@ -19,7 +20,7 @@ _PREPARING = re.compile(
     r"|ramsey/composer-install|subosito/flutter-action|dorny/(paths-filter|test-reporter)"
     r"|tj-actions/changed-files|codecov/(codecov|test-results)-action|coverallsapp/github-action"
     r"|enricomi/publish-unit-test-result-action.*|mikepenz/action-junit-report"
-    r"|github/codeql-action/(init|upload-sarif)|[\w.-]+/stitch(-action)?/step"
+    r"|github/codeql-action/(init|upload-sarif)"
 )
 _CHECKING = re.compile(
     r"actions/dependency-review-action|github/codeql-action/.*|(github|super-linter)/super-linter.*"
@@ -90,6 +91,10 @@ def versions_of(action: str, inputs: Mapping[str, str]) -> dict[str, str]:
     return {tool: number[1] for tool, number in numbers.items() if number}
 
 
+def is_stitch_step(action: str) -> bool:
+    return action.endswith(("/stitch/step", "/stitch-action/step", f"{REPOSITORY.lower()}/step"))
+
+
 def is_unknown(action: str, inputs: Mapping[str, str]) -> bool:
     """Whether only its own action.yml can tell what it does."""
     return action not in _COMMANDS and kind_of(action, inputs) is Kind.UNKNOWN
@@ -101,7 +106,7 @@ def kind_of(action: str, inputs: Mapping[str, str]) -> Kind:
         return Kind.DEPLOY if pushes else Kind.ASIDE
     if action == "actions/download-artifact":
         return Kind.ARTIFACT
-    if _PREPARING.fullmatch(action):
+    if _PREPARING.fullmatch(action) or is_stitch_step(action):
         return Kind.NOTHING
     if _CHECKING.fullmatch(action):
         return Kind.ASIDE

@@ -201,7 +201,9 @@ class JobReader:
             scope.tools |= action_versions(uses, inputs)
         if action == "actions/checkout" and "repository" not in inputs:
             scope.checkout = inputs.get("path") or "."
-        step = replace(step, changed_only=github_actions.checks_only_changes(action, inputs))
+        step = replace(
+            step, action=action, changed_only=github_actions.checks_only_changes(action, inputs)
+        )
         if command := github_actions.command_of(action, inputs):
             yield replace(step, run=command, cwd=inputs.get("working-directory") or ".")
         else:

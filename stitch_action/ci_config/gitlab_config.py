@@ -15,7 +15,7 @@ from stitch_action.errors import FixError
 MAX_INCLUDES = 150  # GitLab's own limits
 MAX_NESTING = 11
 ListFiles = Callable[[str], Iterable[str]]  # the paths that match a glob
-STITCH_INCLUDE = re.compile(r"/stitch@|templates/stitch\.yml$")
+_STITCH_INCLUDE = re.compile(r"/stitch@|templates/stitch\.yml( |$)")
 STEP_JOB = ".stitch-step"  # the component's hidden job
 _INPUT = re.compile(r"\$\[\[ *inputs\.([\w-]+)[^\]\n]{0,100}\]\]")
 
@@ -29,6 +29,7 @@ class MergedConfig:
         self._seen: set[str] = set()
         self._extended: dict[str, dict[str, Any]] = {}
         self._values = 0
+        self.files: list[str] = []  # of this repository, the one that wins a merge first
         self.unread: list[str] = []  # the includes that could not be read
         self.data = self._included(entry)
 
@@ -58,8 +59,8 @@ class MergedConfig:
         files are still laid over it, since GitLab leaves out those that only some pipelines get."""
         source = (spec.get(key) for key in ("project", "component", "remote", "template", "local"))
         name = " ".join(map(as_text, [next(filter(None, source), ""), *as_list(spec.get("file"))]))
-        if STITCH_INCLUDE.search(name):
-            return {STEP_JOB: {"after_script": []}}
+        if _STITCH_INCLUDE.search(name) and len(as_list(spec.get("file"))) < 2:
+            return {STEP_JOB: {"after_script": [], "artifacts": {"paths": ["stitch-fix.json"]}}}
         if name and not self._merged_by_gitlab:
             self.unread.append(name)
         return self._merged_by_gitlab
@@ -91,7 +92,9 @@ class MergedConfig:
             declared = as_mapping(as_mapping(documents[0].get("spec")).get("inputs"))
             defaults = {name: as_mapping(spec).get("default") for name, spec in declared.items()}
             data = self._fill(data, defaults | inputs)
-        return _merge(self._included(data.pop("include", None)), data)
+        included = self._included(data.pop("include", None))
+        self.files.insert(0, path)
+        return _merge(included, data)
 
     def _fill(self, value: Any, inputs: Mapping[str, Any]) -> Any:
         self._count(1 + len(value) // 100 if isinstance(value, str) else 1)

@@ -7,7 +7,7 @@ from itertools import islice, product
 from typing import Any
 
 from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
-from stitch_action.ci_config.gitlab_config import ListFiles, MergedConfig, flatten
+from stitch_action.ci_config.gitlab_config import STEP_JOB, ListFiles, MergedConfig, flatten
 from stitch_action.ci_config.gitlab_events import events_of, on_merge_request, on_push
 from stitch_action.ci_config.gitlab_rules import AUTOMATIC, CiVariables, deciding_rule, when_of_job
 from stitch_action.ci_config.jobs import (
@@ -28,7 +28,7 @@ from stitch_action.shell.vocabulary import kind_by_name
 
 GITLAB_FILE = ".gitlab-ci.yml"
 MAX_LEGS = 200  # GitLab's own limit
-_DEFAULTS = ("image", "services", "before_script", "after_script", "id_tokens")
+_DEFAULTS = ("image", "services", "before_script", "after_script", "id_tokens", "artifacts")
 _KNOWN_INCLUDE = re.compile(
     r"/stitch(@|\.ya?ml$)|^(Security/|Workflows/|(Jobs/)?(SAST|Secret-Det|Dependency-Scan|Code-Qual))"
 )
@@ -70,6 +70,19 @@ class Pipeline:
         ]
         return [name for name in dict.fromkeys(names) if not _KNOWN_INCLUDE.search(name)]
 
+    @property
+    def files(self) -> list[str]:
+        return self._config.files
+
+    @property
+    def includes_stitch(self) -> bool:
+        """A job written out by hand counts too."""
+        return STEP_JOB in self._config.data or "stitch" in self._specs
+
+    def spec_of(self, key: str) -> dict[str, Any]:
+        """A job with all that it inherits. Empty for one of a child pipeline."""
+        return self._specs.get(key, {})
+
     def jobs_named(self, shown: str) -> list[JobDefinition]:
         key = re.sub(r"(: \[.*\]| \d+/\d+)$", "", shown)
         exact = [job for job in self.jobs if shown in job.names]
@@ -78,9 +91,10 @@ class Pipeline:
     def runs_on_push(self, branch: str, job_name: str, default_branch: str) -> bool:
         return self._starts(job_name, on_push(branch, default_branch))
 
-    def runs_on_merge_request(self, job_name: str, default_branch: str) -> bool:
-        """For one from a fix branch to the default branch."""
-        return self._starts(job_name, on_merge_request("stitch/fix-1", default_branch))
+    def runs_on_merge_request(self, job_name: str, target: str, default_branch: str) -> bool:
+        """For one from a fix branch."""
+        event = on_merge_request("stitch/fix-1", default_branch)
+        return self._starts(job_name, event | {"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": target})
 
     def stops_at_manual_job(self, branch: str, default_branch: str) -> bool:
         """A manual job blocks the later stages unless it may fail, which is the default only

@@ -27,6 +27,7 @@ class Step:
     obstacle: str = ""  # why not, where such a step can fail for the code's sake
     skipped: bool = False  # its condition is false, or it runs only after a failure
     optional: bool = False  # its failure doesn't fail the job
+    action: str = ""  # what it `uses`, in lower case and without the ref
     changed_only: bool = False  # an action that is told to report only on what changed
 
 

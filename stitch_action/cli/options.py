@@ -1,14 +1,19 @@
 """The options that several commands share."""
 
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import click
 
-from stitch_action.config.settings import PROVIDERS, Overrides
+from stitch_action.config.settings import PROVIDERS, Overrides, is_in_ci
 
 Callback = Callable[..., Any]
+
+
+def is_interactive() -> bool:
+    return all(each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr)) and not is_in_ci()
 
 
 def output_options(command: Callback) -> Callback:

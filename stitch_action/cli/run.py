@@ -1,12 +1,11 @@
 """`stitch run`: repairs the working tree."""
 
-import sys
 from pathlib import Path
 
 import click
 
-from stitch_action.cli.options import repair_options
-from stitch_action.config.settings import Overrides, is_in_ci
+from stitch_action.cli.options import is_interactive, repair_options
+from stitch_action.config.settings import Overrides
 from stitch_action.errors import FixError
 from stitch_action.report.escaping import for_terminal
 from stitch_action.report.terminal import report
@@ -26,10 +25,12 @@ def run(
     """
 
     def work(progress: Progress) -> FixResult:
+        from stitch_action.onboarding.project import HostedProject
         from stitch_action.repair.local import repair_working_tree
 
+        elsewhere = HostedProject(Path.cwd()).elsewhere
         if log is None:
-            return repair_working_tree(Path.cwd(), commands, None, overrides, progress)
+            return repair_working_tree(Path.cwd(), commands, None, overrides, progress, elsewhere)
         try:
             stream = click.open_file(log, "rb")
         except OSError as error:
@@ -38,14 +39,10 @@ def run(
             ) from None
         with stream:
             chunks = iter(lambda: stream.read(1 << 20), b"")
-            return repair_working_tree(Path.cwd(), commands, chunks, overrides, progress)
+            return repair_working_tree(Path.cwd(), commands, chunks, overrides, progress, elsewhere)
 
-    may_ask = output == "text" and not overrides.dry_run and log != "-" and _is_interactive()
+    may_ask = output == "text" and not overrides.dry_run and log != "-" and is_interactive()
     return report(work, output, verbose, on_review=_ask_to_apply if may_ask else None)
-
-
-def _is_interactive() -> bool:
-    return all(each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr)) and not is_in_ci()
 
 
 def _ask_to_apply(result: FixResult) -> bool:

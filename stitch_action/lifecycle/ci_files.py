@@ -71,7 +71,7 @@ def starts_on(
     try:
         pipeline = context.ci_files.pipeline(path)
         if event == "pull_request":
-            return pipeline.runs_on_merge_request(failed.job.name, default)
+            return pipeline.runs_on_merge_request(failed.job.name, context.target, default)
         return pipeline.runs_on_push(branch, failed.job.name, default)
     except FixError:
         return True
@@ -94,4 +94,5 @@ def wakes_stitch(context: Context, run: Run) -> bool:
         return False
     own_path = (variable("GITHUB_WORKFLOW_REF") or "").partition("@")[0].split("/", 2)[-1]
     own = workflow_at(context, own_path) if own_path else None
-    return own is None or own.watches(run.workflow)
+    # With `run-name`, the run is not named after its workflow.
+    return own is None or own.watches(workflow.name if workflow else run.workflow)

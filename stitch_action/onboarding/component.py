@@ -1,61 +1,29 @@
-"""Finds the GitLab component in a project's CI files, or adds it and changes nothing else."""
+"""Includes the GitLab component in a project's CI file, and changes nothing else."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import yaml
 
-from stitch_action.ci_config.gitlab_pipeline import read_pipeline
-from stitch_action.ci_config.jobs import as_list, as_mapping, as_text
-from stitch_action.config.loading import ReadFile
-from stitch_action.config.yaml_files import load_documents, load_with_nodes
-from stitch_action.errors import FixError
-from stitch_action.forges.gitlab.jobs import OWN_JOB_NAME
+from stitch_action.ci_config.jobs import as_list
+from stitch_action.onboarding.yaml_edits import Edit, edited
+from stitch_action.release import MAJOR_VERSION, REPOSITORY
 
-COMPONENT = "$CI_SERVER_FQDN/org/stitch/stitch@1"
+COMPONENT = f"$CI_SERVER_FQDN/{REPOSITORY}/stitch@{MAJOR_VERSION}"
 ENVIRONMENT = "stitch"
 _ITEM = f"component: {COMPONENT}"
-_INCLUDED = re.compile(r"/stitch@|templates/stitch\.yml$")
 BY_HAND = f"Add `- {_ITEM}` under `include:`."
 
 
-def has_component(read: ReadFile, path: str) -> bool:
-    """Whether the CI file or its includes run stitch. A job written out by hand counts too."""
-    paths = []
-
-    def read_and_record(name: str) -> bytes | None:
-        paths.append(name)
-        return read(name)
-
-    if read_pipeline(read_and_record, path).jobs_named(OWN_JOB_NAME):
-        return True
-    documents = (data for name in paths for data in load_documents(read(name) or b"", name))
-    entries = (entry for data in documents for entry in as_list(as_mapping(data).get("include")))
-    values = (v for entry in entries for v in as_mapping(entry).values() or [entry])
-    return any(_INCLUDED.search(as_text(part)) for value in values for part in as_list(value))
+def with_component(content: bytes) -> bytes | None:
+    """It comes first, so that the project's own includes can override it."""
+    return edited(
+        content, ["include"], lambda old: [{"component": COMPONENT}, *as_list(old)], _edits
+    )
 
 
-def with_component(content: bytes, path: str) -> bytes | None:
-    """The CI file with the component included, by inserting text alone. None if every insertion
-    would change what the rest of the file means."""
-    documents = [pair for pair in load_with_nodes(content, path) if pair[0] is not None]
-    *header, data = [data for data, _ in documents] or [{}]
-    if not isinstance(data, dict):
-        return None
-    includes = [{"component": COMPONENT}, *as_list(data.get("include"))]
-    text = content.decode(errors="surrogateescape")
-    newline = "\r\n" if "\r\n" in text else "\n"
-    for start, end, insertion in _edits(text, documents[-1][1] if documents else None):
-        changed = text[:start] + re.sub(r"\r?\n", newline, insertion) + text[end:]
-        edited = changed.encode(errors="surrogateescape")
-        if _parsed(edited, path) == [*header, data | {"include": includes}]:
-            return edited
-    return None
-
-
-def _edits(text: str, root: yaml.Node | None) -> Iterator[tuple[int, int, str]]:
-    """Ways to add the include, best first: a span of the text, and what to put in its place."""
+def _edits(text: str, root: yaml.Node | None) -> Iterator[Edit]:
+    """Ways to add the include, best first."""
     pairs = root.value if root else []
     key, value = next((pair for pair in pairs if pair[0].value == "include"), (None, None))
     indent = " " * (root.start_mark.column if root else 0)
@@ -88,10 +56,3 @@ def _above_its_comments(text: str, place: int) -> int:
     while lines and lines[-1].lstrip().startswith("#"):
         place -= len(lines.pop())
     return place
-
-
-def _parsed(content: bytes, path: str) -> list[Any] | None:
-    try:
-        return [data for data in load_documents(content, path) if data is not None]
-    except FixError:
-        return None

@@ -8,6 +8,8 @@ from stitch_action.forges.protocol import Access, Forge
 from stitch_action.onboarding.findings import Finding
 from stitch_action.onboarding.project import HostedProject
 
+EXAMPLE_BRANCH = "some-feature"  # stands for the branch of a pull request
+
 
 @dataclass
 class DoctorContext:

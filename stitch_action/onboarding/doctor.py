@@ -54,7 +54,7 @@ def _config(project: HostedProject, findings: list[Finding]) -> Config:
     except FixError as error:
         findings.append(_problem("config", error))
         return Config()
-    name = next(filter(lambda name: (project.root / name).is_file(), CONFIG_NAMES), None)
+    name = project.config_name()
     message = f"{name} is valid." if name else "There is no .stitch.yml, so the defaults hold."
     findings.append(Finding("ok", "config", message))
     return config

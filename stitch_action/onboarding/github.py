@@ -1,18 +1,23 @@
 """What `doctor` checks on GitHub."""
 
+import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from stitch_action.ci_config.github_workflow import Workflow
-from stitch_action.ci_config.jobs import as_mapping
+from stitch_action.ci_config.jobs import as_list, as_mapping
+from stitch_action.ci_config.lines import StepReader
 from stitch_action.config.settings import PROVIDERS
 from stitch_action.onboarding.channels import secrets_of_channels
-from stitch_action.onboarding.context import DoctorContext
+from stitch_action.onboarding.context import EXAMPLE_BRANCH, DoctorContext
+from stitch_action.onboarding.delivery import examine_delivery, opens_drafts
 from stitch_action.onboarding.expected_proof import (
     EXAMPLE_FIX_BRANCH,
     ExpectedProof,
     expected_proofs,
 )
 from stitch_action.onboarding.findings import Finding, Level
+from stitch_action.onboarding.job_step import examine_step, has_github_step
 from stitch_action.onboarding.workflows import (
     NOTHING_TO_WATCH,
     PERMISSIONS,
@@ -26,10 +31,45 @@ TOKEN_REMEDY = (
 )
 _NEEDED_TO = {
     "actions": "re-run or dispatch a workflow",
-    "checks": "say why a job never started",
+    "checks": "see that a job timed out, or why one never started",
     "contents": "push a fix",
     "pull-requests": "open a pull request",
 }
+
+
+class _Event(NamedTuple):
+    """An event that the workflow needs, beside a run's failure."""
+
+    triggers: tuple[str, ...]  # any of them will do
+    action: str
+    condition: str  # as `setup` writes it
+    sign: str  # a pattern that any `if` which lets the event in would hold
+    loss: str
+
+
+_EVENTS = (
+    _Event(
+        ("issue_comment",),
+        "created",
+        "(github.event.issue.pull_request && startsWith(github.event.comment.body, '/stitch'))",
+        "comment|!=",
+        "stitch does not hear commands in comments, such as /stitch apply.",
+    ),
+    _Event(
+        ("pull_request_target", "pull_request"),
+        "closed",
+        "github.event_name == 'pull_request_target'",
+        r"'pull_request|event\.pull_request|closed|!=",
+        "stitch does not hear when a pull request closes, so it cleans up only on its next run.",
+    ),
+    _Event(
+        ("workflow_run",),
+        "completed",
+        "github.event.workflow_run.conclusion == 'cancelled'",
+        "cancelled|!=",
+        "stitch does not hear of a job that times out, which GitHub reports as cancelled.",
+    ),
+)
 
 
 def examine(context: DoctorContext) -> tuple[list[Finding], list[ExpectedProof]]:
@@ -42,6 +82,9 @@ def examine(context: DoctorContext) -> tuple[list[Finding], list[ExpectedProof]]
         findings.append(finding)
         each = ((job, runs_on_fix) for job in workflow.jobs if not job.deploys)
         jobs += expected_proofs(context, workflow.path, each, has_engine=True)
+    plain = (job for w in found.checking_code for job in w.jobs if not has_github_step(job))
+    findings += examine_step(plain, jobs, StepReader(context.project.read))
+    findings += [*found.not_read(), *examine_delivery(context, token_starts_ci=starts_ci)]
     for name in context.settings.config.dispatch:
         if not any(workflow.is_listed_in([name]) for workflow in found.watchable):
             message = f"`dispatch` lists {name}, which is no workflow that runs on commits."
@@ -63,9 +106,30 @@ def _stitch_workflow(context: DoctorContext, found: Workflows) -> Iterator[Findi
         remedy = "List the workflows' names, not their files, under `workflows`."
         yield Finding("problem", "workflow", f"{path} watches no workflow that exists.", remedy)
     yield from context.warn_if_unmerged("workflow", path)
+    yield from _triggers(step)
     yield from _secrets(context, step)
     if not step.has_token_that_starts_ci:
         yield from _permissions(context, step)
+
+
+def _triggers(step: StitchStep) -> Iterator[Finding]:
+    """Warns of each event that the workflow lacks, or that its `if` may turn away."""
+    triggers, path = step.workflow.triggers, step.workflow.path
+    for events, action, condition, sign, loss in _EVENTS:
+        # Without `types`, a pull request's closing starts nothing.
+        usual = "opened" if action == "closed" else action
+        given = [e for e in events if e in triggers]
+        if not any(action in as_list(triggers[e].get("types", usual)) for e in given):
+            remedy = f"Add `{events[0]}: {{types: [{action}]}}` under `on:` in {path}"
+            remedy += f", and `|| {condition}` to the job's `if`." if step.condition else "."
+        elif step.condition and not re.search(sign, step.condition):
+            remedy = f"Add `|| {condition}` to the job's `if` in {path}."
+        else:
+            continue
+        yield Finding("warning", "workflow", loss, remedy)
+    if "issue_comment" in triggers and not step.condition:
+        remedy = f"Remove {path} and run `stitch setup`, which writes an `if` for the job."
+        yield Finding("warning", "workflow", "Every comment starts a runner.", remedy)
 
 
 def _secrets(context: DoctorContext, step: StitchStep) -> Iterator[Finding]:
@@ -130,12 +194,20 @@ def _on_a_fix_branch(
         return finding("starts with the push.", remedy if workflow.deploys else ""), True
     if not steps and not workflow.deploys:
         return finding("is dispatched by stitch."), True
-    if starts_ci and workflow.runs_on_pull_request(context.default_branch):
+    # Most fixes are for a pull request's branch, and a draft for one is into that branch.
+    takes_draft = workflow.runs_on_pull_request(EXAMPLE_BRANCH) and opens_drafts(context)
+    if starts_ci and takes_draft:
         return finding("starts with a draft pull request."), True
     if workflow.deploys:
         remedy = "Move its checks to a workflow that deploys nothing."
-        if not starts_ci and workflow.runs_on_pull_request(context.default_branch):
+        if takes_draft:
             remedy += " Or pass an App's or a personal token as `github-token`."
         return finding("may deploy or publish, so stitch never starts it.", remedy), False
-    why = "its filters leave the branch out" if starts_ci else "GITHUB_TOKEN's pushes start nothing"
+    why = "GITHUB_TOKEN's pushes start nothing"
+    if starts_ci and workflow.runs_on_pull_request(EXAMPLE_BRANCH):
+        why = "it needs a pull request, and a suggestion opens none"
+    elif starts_ci and workflow.runs_on_pull_request(context.default_branch):
+        why = f"it takes only pull requests into {context.default_branch}, and a fix's is not"
+    elif starts_ci:
+        why = "its filters leave the branch out"
     return finding(f"would not run: {why}.", " ".join(steps)), False

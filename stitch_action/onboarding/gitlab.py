@@ -5,18 +5,21 @@ from fnmatch import fnmatchcase
 
 from stitch_action.ci_config.gitlab_pipeline import read_pipeline
 from stitch_action.ci_config.jobs import JobDefinition
+from stitch_action.ci_config.lines import StepReader
 from stitch_action.config.settings import PROVIDERS
 from stitch_action.forges.gitlab.jobs import OWN_JOB_NAME
 from stitch_action.forges.protocol import Variable
 from stitch_action.onboarding.channels import secrets_of_channels
-from stitch_action.onboarding.component import ENVIRONMENT, has_component
-from stitch_action.onboarding.context import DoctorContext
+from stitch_action.onboarding.component import ENVIRONMENT
+from stitch_action.onboarding.context import EXAMPLE_BRANCH, DoctorContext
+from stitch_action.onboarding.delivery import examine_delivery, opens_drafts
 from stitch_action.onboarding.expected_proof import (
     EXAMPLE_FIX_BRANCH,
     ExpectedProof,
     expected_proofs,
 )
 from stitch_action.onboarding.findings import Finding, Level
+from stitch_action.onboarding.job_step import examine_step, has_gitlab_step
 
 TOKEN_REMEDY = "Use an access token with the api scope and the Developer role or above."
 _TOKEN = "STITCH_GITLAB_TOKEN"
@@ -25,11 +28,16 @@ _SAFE_SETTINGS = f"masked, not protected, and scoped to the environment `{ENVIRO
 
 def examine(context: DoctorContext) -> tuple[list[Finding], list[ExpectedProof]]:
     read, path, default = context.project.read, context.ci_path, context.default_branch
-    if has_component(read, path):
+    pipeline = read_pipeline(read, path, elsewhere=context.project.elsewhere)
+    if pipeline.includes_stitch:
         findings = [Finding("ok", "component", f"{path} runs stitch.")]
     else:
         message = f"{path} does not include stitch."
         findings = [Finding("problem", "component", message, "Run `stitch setup`.")]
+    if unread := ", ".join(pipeline.unread_includes):
+        message = f"These includes were not read, so no job would be retried: {unread}."
+        remedy = f"Set {_TOKEN}, here and in CI, to a token that may read them."
+        findings.append(Finding("warning", "CI", message, remedy))
     findings += _variables(context)
     if context.access.signatures_required:
         message = (
@@ -38,16 +46,17 @@ def examine(context: DoctorContext) -> tuple[list[Finding], list[ExpectedProof]]
         )
         remedy = "Turn off `Reject unsigned commits`, or put a spending limit on the model's key."
         findings.append(Finding("warning", "ledger", message, remedy))
-    pipeline = read_pipeline(read, path)
     jobs = [job for job in pipeline.jobs if job.key != OWN_JOB_NAME and not job.optional]
     jobs_by_trigger: dict[str, list[JobDefinition]] = {"push": [], "draft": [], "never": []}
     for job in {job.key: job for job in jobs}.values():
         if pipeline.runs_on_push(EXAMPLE_FIX_BRANCH, job.name, default):
             jobs_by_trigger["push"].append(job)
+        elif opens_drafts(context) and pipeline.runs_on_merge_request(
+            job.name, EXAMPLE_BRANCH, default
+        ):
+            jobs_by_trigger["draft"].append(job)
         else:
-            jobs_by_trigger[
-                "draft" if pipeline.runs_on_merge_request(job.name, default) else "never"
-            ] += [job]
+            jobs_by_trigger["never"].append(job)
     findings += _on_a_fix_branch(jobs_by_trigger)
     if pipeline.stops_at_manual_job(EXAMPLE_FIX_BRANCH, default):
         message = "A manual job can hold a fix's pipeline, so stitch keeps a runner while it polls."
@@ -55,7 +64,10 @@ def examine(context: DoctorContext) -> tuple[list[Finding], list[ExpectedProof]]
         findings.append(Finding("warning", "fix branch", message, remedy))
     absent = {job.key for job in jobs_by_trigger["never"]}
     each = ((job, job.key not in absent) for job in jobs if not job.deploys)
-    return findings, list(expected_proofs(context, path, each, has_engine=False))
+    proofs = list(expected_proofs(context, path, each, has_engine=False))
+    plain = (job for job in jobs if not has_gitlab_step(job, pipeline))
+    findings += examine_step(plain, proofs, StepReader(read))
+    return [*findings, *examine_delivery(context, token_starts_ci=True)], proofs
 
 
 def _on_a_fix_branch(jobs_by_trigger: dict[str, list[JobDefinition]]) -> Iterator[Finding]:

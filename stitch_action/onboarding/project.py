@@ -1,13 +1,16 @@
 """The checkout that is being set up, and where it is hosted."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 
+from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
 from stitch_action.ci_config.gitlab_pipeline import GITLAB_FILE
-from stitch_action.config.loading import ReadFile
+from stitch_action.config.loading import CONFIG_NAMES, ReadFile
 from stitch_action.config.settings import host_of, variable
 from stitch_action.errors import FixError
 from stitch_action.forges.adapters import ADAPTERS
@@ -16,6 +19,7 @@ from stitch_action.git.command import Git
 from stitch_action.project_files import folder_reader
 from stitch_action.results import Platform
 
+T = TypeVar("T")
 _RUNNER_VARIABLES = {"github": "GITHUB_REPOSITORY", "gitlab": "CI_PROJECT_ID"}
 
 
@@ -56,6 +60,9 @@ class HostedProject:
             raise FixError("There are CI files for GitHub and for GitLab. Choose with --platform.")
         return None
 
+    def config_name(self) -> str | None:
+        return next((name for name in CONFIG_NAMES if (self.root / name).exists()), None)
+
     def default_branch(self) -> str:
         """The default branch, as far as the checkout can tell."""
         if head := self._ask_git("symbolic-ref", "refs/remotes/origin/HEAD"):
@@ -72,6 +79,25 @@ class HostedProject:
         chosen = adapter.for_server(server)
         prefix = re.sub(r"/api/v\d$", "", urlsplit(chosen.base_url).path)
         return chosen.forge(f"/{path}".removeprefix(f"{prefix}/").lstrip("/"))
+
+    @cached_property
+    def elsewhere(self) -> Elsewhere:
+        """Through the forge, once there is a need. With no token that works, it finds nothing."""
+        connect = cache(lambda platform: self.forge(platform).ci_elsewhere(self.default_branch()))
+        failed: set[Platform] = set()
+
+        def ask(platform: Platform, question: Callable[[Elsewhere], T]) -> T:
+            try:
+                return question(OFFLINE if platform in failed else connect(platform))
+            except FixError:
+                failed.add(platform)
+                return question(OFFLINE)
+
+        return Elsewhere(
+            lambda *file: ask("github", lambda source: source.read_file(*file)),
+            lambda name: ask("github", lambda source: source.is_public(name)),
+            lambda: ask("gitlab", lambda source: source.merged_yaml()),
+        )
 
     def _ask_git(self, *args: str) -> str:
         return Git(self.root).attempt(*args).stdout.decode(errors="replace").strip()

@@ -6,12 +6,14 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from stitch_action.ci_config.discovery import project_workflows
+from stitch_action.ci_config.elsewhere import Elsewhere
 from stitch_action.ci_config.github_uses import load_mapping
 from stitch_action.ci_config.github_workflow import Workflow
 from stitch_action.ci_config.jobs import as_list, as_mapping, as_text
 from stitch_action.lifecycle.screening import OWN_WORKFLOW
 from stitch_action.onboarding.findings import Finding
 from stitch_action.onboarding.project import HostedProject
+from stitch_action.release import REPOSITORY
 
 # `checks` is for the annotation that says why a job never started.
 PERMISSIONS = {"actions": "write", "checks": "read", "contents": "write", "pull-requests": "write"}
@@ -21,7 +23,7 @@ NOTHING_TO_WATCH = Finding(
     "No workflow runs on pushes or pull requests, so stitch has none to watch.",
     "Add one, then run `stitch setup` again.",
 )
-_THE_ACTION = re.compile(r"/stitch(-action)?(@|:|$)")
+_THE_ACTION = re.compile(rf"(?i)(/stitch(-action)?|{re.escape(REPOSITORY)})(@|:|$)")
 _WORKFLOWS_OWN_TOKEN = re.compile(r"(?i)\$\{\{\s*(github\.token|secrets\.GITHUB_TOKEN)\s*\}\}")
 
 
@@ -32,6 +34,7 @@ class StitchStep:
     workflow: Workflow
     permissions: Any  # the job's, else the workflow's; None where they are the repository's
     settings: dict[str, str]  # its inputs and variables
+    condition: str  # the job's `if`
 
     @property
     def has_token_that_starts_ci(self) -> bool:
@@ -41,7 +44,9 @@ class StitchStep:
 
 class Workflows:
     def __init__(self, project: HostedProject) -> None:
-        every = project_workflows(project.root)
+        self._elsewhere = project.elsewhere
+        self.unread: set[str] = set()  # repositories whose called workflows are out of reach
+        self.every = every = project_workflows(project.root, Elsewhere(self._read_as_in_ci))
         self.stitch_step = next(filter(None, (_stitch_step_in(w, project) for w in every)), None)
         # All of these: a fix is judged when its last run ends, whichever workflow that is of.
         self.watchable = [
@@ -52,6 +57,25 @@ class Workflows:
             and workflow.name != OWN_WORKFLOW
         ]
         self.checking_code = [w for w in self.watchable if _looks_at_code(w, project)]
+
+    def _read_as_in_ci(self, repository: str, path: str, ref: str) -> bytes | None:
+        """The workflow's own token reads no private repository but its own."""
+        content = self._elsewhere.read_file(repository, path, ref)
+        has_own_token = self.stitch_step and self.stitch_step.has_token_that_starts_ci
+        if content and (has_own_token or self._elsewhere.is_public(repository)):
+            return content
+        if path.startswith(".github/workflows/"):
+            self.unread.add(repository)
+        return None
+
+    def not_read(self) -> list[Finding]:
+        """Call it once the jobs have been read."""
+        message = "The workflows in {} were not read, so their jobs count as ones that may deploy."
+        remedy = (
+            "Set STITCH_GITHUB_TOKEN here. If it is private, also pass a token that may read it "
+            "as `github-token`."
+        )
+        return [Finding("warning", "CI", message.format(n), remedy) for n in sorted(self.unread)]
 
     def unwatched(self) -> list[Finding]:
         step = self.stitch_step
@@ -85,6 +109,8 @@ def steps_to_dispatch(workflow: Workflow, listed: list[str]) -> list[str]:
         steps.append(f"Make the inputs of `workflow_dispatch` optional in {workflow.path}.")
     if not workflow.is_listed_in(listed):
         steps.append(f"Add {file_name(workflow)} to `dispatch` in .stitch.yml.")
+    if steps and (workflow.dispatchable or "workflow_dispatch" not in workflow.triggers):
+        steps.append("`stitch setup --dispatch` does that.")
     return steps
 
 
@@ -107,5 +133,10 @@ def _stitch_step_in(workflow: Workflow, project: HostedProject) -> StitchStep | 
             if is_own_copy or _THE_ACTION.search(uses) or "stitch ci" in as_text(step.get("run")):
                 layers = (data.get("env"), job.get("env"), step.get("env"), step.get("with"))
                 given = {k: as_text(v) for layer in layers for k, v in as_mapping(layer).items()}
-                return StitchStep(workflow, job.get("permissions", data.get("permissions")), given)
+                return StitchStep(
+                    workflow,
+                    job.get("permissions", data.get("permissions")),
+                    given,
+                    as_text(job.get("if")),
+                )
     return None

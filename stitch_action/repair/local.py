@@ -5,6 +5,7 @@ from pathlib import Path
 
 from stitch_action.checks import Check
 from stitch_action.ci_config.discovery import find_checks
+from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
 from stitch_action.config.loading import load_config
 from stitch_action.config.settings import Overrides, resolve_settings
 from stitch_action.diagnosis import diagnose
@@ -22,13 +23,14 @@ def repair_working_tree(
     log: Iterable[bytes] | None,
     overrides: Overrides,
     progress: Progress,
+    elsewhere: Elsewhere = OFFLINE,
 ) -> FixResult:
     root = repository_root(folder)
     with claim_folder(root) as own:
         settings = resolve_settings(load_config(root), overrides)
         cwd = folder.resolve().relative_to(root.resolve()).as_posix()
         checks = [Check(command, command, cwd) for command in commands]
-        checks = checks or find_checks(root, settings.config)
+        checks = checks or find_checks(root, settings.config, elsewhere)
         if not checks and log is None:
             remedy = "Give one with --check, or list them in .stitch.yml."
             raise FixError(f"Found no check to run. {remedy}")

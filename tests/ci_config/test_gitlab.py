@@ -157,7 +157,7 @@ def test_rules(workflow, job, push, merge_request):
     text = f"workflow: {{rules: {workflow}}}\ntest:\n  script: pytest\n  {job}"
     pipeline = read_pipeline(reader({PIPELINE: text}))
     assert pipeline.runs_on_push("stitch/fix-7", "test", "main") is push
-    assert pipeline.runs_on_merge_request("test", "main") is merge_request
+    assert pipeline.runs_on_merge_request("test", "main", "main") is merge_request
 
 
 def test_circles_end(tmp_path):

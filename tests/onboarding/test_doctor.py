@@ -97,6 +97,7 @@ def test_a_wrong_config_does_not_stop_the_other_checks(repo, ask):
         ("default", "pull_request", "", "local"),
         ("pat", "push", "", "ci"),
         ("pat", "pull_request", "", "ci"),
+        ("pat", "starter", "", "local"),
     ],
 )
 def test_the_proof_foretold_on_github_is_the_one_got(repo, ask, hosted, token, on, config, proof):
@@ -147,6 +148,10 @@ def test_a_workflow_that_deploys_is_not_dispatched_even_if_listed(repo, ask):
     [
         ("contents: write", "contents: read", "permissions", "problem", "`contents: write`"),
         ("actions: write", "actions: read", "permissions", "warning", "`actions: write`"),
+        ("issue_comment:", "issues:", "workflow", "warning", "`issue_comment: {types: [created]}`"),
+        ("[closed]", "[opened]", "workflow", "warning", "when a pull request closes"),
+        ("== 'pull_request_target'", "== 'x'", "workflow", "warning", "to the job's `if`"),
+        ("'cancelled'", "'x'", "workflow", "warning", "times out"),
         ("- CI", "- ci.yml", "workflow", "problem", "names, not their files"),
         ("openrouter-api-key", "model", "workflow", "warning", "STITCH_OPENROUTER_API_KEY"),
     ],
@@ -156,6 +161,29 @@ def test_a_slip_in_the_workflow(repo, ask, old, new, subject, level, said):
     ask("setup")
     edit(repo, ENTRY, old, new)
     assert said in ask("doctor").about(subject, level)
+
+
+@pytest.mark.parametrize(
+    ("on", "delivery", "proof", "said"),
+    [
+        (
+            {"pull_request": {"branches": ["main"]}},
+            "pull_request",
+            "local",
+            "only pull requests into main",
+        ),
+        ({"pull_request": None}, "suggestion", "local", "a suggestion opens none"),
+        ({"pull_request": None}, "commit", "ci", "starts with a draft"),
+    ],
+)
+def test_what_a_personal_token_starts(repo, ask, on, delivery, proof, said):
+    repo.write(workflow(on=on) | {".stitch.yml": f"delivery: {delivery}"})
+    ask("setup")
+    assert ("falls back" in ask("doctor").about("delivery", "warning")) == (delivery == "commit")
+    use_own_token(repo)
+    report = ask("doctor")
+    assert (report.proofs, said in report.about("fix branch")) == ({"lint": proof}, True)
+    assert not report.about("delivery", "warning")
 
 
 def test_a_workflow_that_was_added_later(repo, ask):
@@ -204,6 +232,11 @@ def test_a_push_rule_that_refuses_the_ledger(ask, hosted):
     [
         ("$CI_MERGE_REQUEST_IID", "A draft merge request starts lint", "ci"),
         ("$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH", "Nothing starts lint", "local"),
+        (
+            "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME == $CI_DEFAULT_BRANCH",
+            "Nothing starts lint",
+            "local",
+        ),
     ],
 )
 def test_gitlab_rules_decide_the_proof(repo, ask, rule, said, proof):

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 import yaml
 
@@ -69,7 +72,19 @@ def test_the_workflow_passes_actionlint(repo, ask):
 
 def starts_a_runner(repo, conclusion, branch, attempt=1):
     run = {"conclusion": conclusion, "head_branch": branch, "run_attempt": attempt}
-    values = {f"github.event.workflow_run.{key}": value for key, value in run.items()}
+    return lets_in(repo, "workflow_run", {"action": "completed", "workflow_run": run})
+
+
+def flattened(value, name):
+    inner = value.items() if isinstance(value, dict) else ()
+    return {name: value} | {
+        k: v for key, each in inner for k, v in flattened(each, f"{name}.{key}").items()
+    }
+
+
+def lets_in(repo, event, payload):
+    assert payload["action"] in entry_of(repo)[True][event]["types"]
+    values = flattened(payload, "github.event") | {"github.event_name": event}
     functions = {"startsWith": lambda text, start: (text or "").startswith(start)}
     return evaluate(entry_of(repo)["jobs"]["stitch"]["if"], values, functions)
 
@@ -77,10 +92,29 @@ def starts_a_runner(repo, conclusion, branch, attempt=1):
 def test_only_runs_that_may_need_something_start_a_runner(repo, ask):
     repo.write(workflow())
     ask("setup")
-    wanted = [(end, "main") for end in ("failure", "timed_out", "startup_failure")]
+    wanted = [(end, "main") for end in ("failure", "timed_out", "startup_failure", "cancelled")]
     wanted += [("success", "stitch/fix-7"), ("cancelled", "stitch/fix-7"), ("success", "main", 2)]
-    unwanted = [("success", "main"), ("success", None), ("cancelled", "main", 2)]
+    unwanted = [("success", "main"), ("success", None), ("skipped", "main", 2)]
     assert [run for run in wanted + unwanted if starts_a_runner(repo, *run)] == wanted
+
+
+def test_commands_and_closed_pull_requests_start_a_runner_and_other_comments_do_not(
+    repo, ask, make_team
+):
+    repo.write(workflow())
+    ask("setup")
+    team = make_team("github")
+    team.forge.push({"a": ""})
+    pull = team.propose({"b": ""})
+    team.forge.comment(pull, "/stitch apply")
+    team.forge.close_pull(pull)
+    envs = [event.env for event in team.forge.events]
+    events = {
+        e["GITHUB_EVENT_NAME"]: json.loads(Path(e["GITHUB_EVENT_PATH"]).read_text()) for e in envs
+    }
+    assert [lets_in(repo, *event) for event in events.items()] == [True, True]
+    for change in ({"comment": {"body": "Try /stitch apply"}}, {"issue": {"number": 1}}):
+        assert not lets_in(repo, "issue_comment", events["issue_comment"] | change)
 
 
 @pytest.mark.parametrize(

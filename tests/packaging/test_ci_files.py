@@ -12,16 +12,17 @@ from tests.support.checkers import fits_schema, passes, passes_zizmor
 from tests.support.repos import stitch
 
 WORKFLOWS = sorted((ROOT / ".github/workflows").iterdir())
+ACTIONS = (ROOT / "action.yml", ROOT / "step/action.yml")
 TAG_RELEASE = ROOT / ".github/tag-release.sh"
 
 
 def test_the_action_and_the_workflows_fit_their_schemas():
-    fits_schema("github-actions", ROOT / "action.yml")
+    fits_schema("github-actions", *ACTIONS)
     fits_schema("github-workflows", *WORKFLOWS)
 
 
 def test_zizmor_finds_nothing():
-    passes_zizmor("--config", ROOT / ".github/zizmor.yml", ROOT / "action.yml", *WORKFLOWS)
+    passes_zizmor("--config", ROOT / ".github/zizmor.yml", *ACTIONS, *WORKFLOWS)
 
 
 def test_the_component_fits_its_schema_and_uses_each_input(tmp_path):
@@ -48,7 +49,7 @@ def test_stitch_is_set_up_on_itself(repo):
 @pytest.mark.real
 def test_actionlint_finds_nothing_in_the_workflows_or_in_a_use_of_the_action(repo):
     passes("actionlint", *WORKFLOWS, cwd=ROOT)
-    passes("shellcheck", TAG_RELEASE)
+    passes("shellcheck", *(ROOT / ".github").glob("*.sh"), ROOT / "step/run.sh")
     # It reads action.yml only for a workflow that uses it from the same repository.
     local = (ROOT / ".github/workflows/stitch.yml").read_text().replace("org/stitch@v1", "./")
     repo.write({name: (ROOT / name).read_bytes() for name in ("action.yml", "Dockerfile")})
@@ -57,8 +58,9 @@ def test_actionlint_finds_nothing_in_the_workflows_or_in_a_use_of_the_action(rep
 
 
 @pytest.mark.real  # for GNU sed
-def test_a_release_points_the_major_tags_at_its_image(repo, tmp_path):
-    files = ("action.yml", "templates/stitch.yml")
+def test_a_release_points_the_major_tags_at_its_image(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("GITHUB_REPOSITORY", "acme/fixer")
+    files = ("action.yml", "templates/stitch.yml", "stitch_action/release.py")
     start = repo.commit({name: (ROOT / name).read_bytes() for name in files})
     repo.git("init", "-q", "--bare", tmp_path / "origin")
     repo.git("remote", "add", "origin", tmp_path / "origin")
@@ -80,3 +82,14 @@ def test_a_release_points_the_major_tags_at_its_image(repo, tmp_path):
     assert published("v1", files[0])["runs"]["image"] == f"docker://{second}"
     assert published("1", files[1])["spec"]["inputs"]["image"]["default"] == second
     assert repo.git("rev-parse", "main") == start
+    assert published("1", files[1])["spec"]["inputs"]["step-project"]["default"] == "acme/fixer"
+    release("2.0.0", "d")
+    assert "--branch 2 " in repo.read(files[1])
+    assert repo.read(files[2]).endswith('REPOSITORY = "acme/fixer"\nMAJOR_VERSION = "2"\n')
+
+
+def test_the_name_that_a_release_rewrites_is_in_one_place():
+    sources = (
+        file for file in (ROOT / "stitch_action").rglob("*") if file.suffix in (".py", ".j2")
+    )
+    assert [file.name for file in sources if "org/stitch" in file.read_text()] == ["release.py"]

@@ -31,6 +31,12 @@ class Elsewhere:
 
 
 class GitHubElsewhere:
+    @route("GET", "/repos/([^/]+/[^/]+)")
+    def get_other_repository(self, request, repository):
+        self.existing(any(name == repository for name, _ in self.readable_by(request.token)))
+        url = f"{self.url}/{repository}"
+        return {"default_branch": "main", "html_url": url, "private": repository in self._private}
+
     @route("GET", "/repos/([^/]+/[^/]+)/contents/(.+)")
     def get_other_content(self, request, repository, path):
         files = self.readable_by(request.token).get((repository, request.query["ref"]), {})

@@ -39,10 +39,17 @@ class GitHubForge(GitHubRuns):
         return self._read_file_in(self.project, path, ref)
 
     def ci_elsewhere(self, ref: str) -> Elsewhere:
-        # An organisation that demands single sign-on answers 403.
-        return Elsewhere(
-            read_file=cache(lambda *file: unless((403,), lambda: self._read_file_in(*file)))
-        )
+        hidden = (403, 404)  # an organisation that demands single sign-on answers 403
+
+        def read_file(repository: str, path: str, ref: str) -> bytes | None:
+            return unless(hidden, lambda: self._read_file_in(repository, path, ref))
+
+        def is_public(repository: str) -> bool:
+            path = f"/repos/{segment(repository, safe='/')}"
+            found = self._api.find(path, shapes.GitHubRepository, absent=hidden)
+            return repository == self.project or bool(found and not found.get("private"))
+
+        return Elsewhere(cache(read_file), cache(is_public))
 
     def artifact_files(self, job: Job, name: str) -> Iterator[bytes]:
         return self._artifacts.files(job.run_id, name)

@@ -1,0 +1,4 @@
+"""Where stitch is published. A release rewrites these two lines."""
+
+REPOSITORY = "org/stitch"
+MAJOR_VERSION = "1"
