@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from stitch_action.failures import Diagnosis, ErrorType
 
@@ -13,6 +13,8 @@ Proof = Literal["ci", "local", "none"]
 Mode = Literal["fix", "retry", "verify", "exhaust"]
 # `job` is the step inside a CI job. Its patch is trusted no more than a model's.
 PatchSource = Literal["tool", "job", "model"]
+Fate = Literal["applied", "merged", "overtaken", "turned_down"]  # what became of a fix
+FATES: tuple[Fate, ...] = get_args(Fate)
 Progress = Callable[[str], None]
 
 

@@ -15,7 +15,9 @@ from stitch_action.lifecycle.history_sync import copy_ledger_of
 from stitch_action.report.escaping import for_terminal
 from stitch_action.report.history import records_since
 from stitch_action.report.json_output import print_json
+from stitch_action.report.local_fates import settle_local_patches
 from stitch_action.report.totals import OUTCOMES, Summary, summarise
+from stitch_action.results import FATES
 from stitch_action.times import timestamp
 
 RECENT = 10
@@ -27,7 +29,7 @@ _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 @click.option("--here", is_flag=True, help="Only this repository.")
 @output_options
 def history(since: str | None, here: bool, output: str, verbose: bool) -> int:
-    """Show past fixes, outcomes and spend, from local runs and from this repository's ledger."""
+    """Show past fixes, their fates and spend, from local runs and this repository's ledger."""
     start = _start_of(since) if since else ""
     names = _sync(required=here)
     summary = summarise([r for r in records_since(start) if not here or r.repository in names])
@@ -54,6 +56,7 @@ def _sync(*, required: bool) -> set[str | None]:
         if required:
             raise
         return set()
+    settle_local_patches(root)
     try:
         return {str(root.resolve()), copy_ledger_of(root)}
     except FixError as error:
@@ -62,20 +65,43 @@ def _sync(*, required: bool) -> set[str | None]:
 
 
 def _as_text(summary: Summary, most: int | None) -> str:
-    if not summary["fixes"]:
-        return "No fixes are on record."
+    flaky = [[each["test"], str(each["count"])] for each in summary["flaky_tests"]]
+    parts = _fix_tables(summary, most) if summary["fixes"] else ["No fixes are on record."]
+    return "\n\n".join([*parts, *([_table([["flaky test", "times"], *flaky])] if flaky else [])])
+
+
+def _fix_tables(summary: Summary, most: int | None) -> list[str]:
     groups = {**summary["by_error_type"], "all": summary["total"]}
     counts = ("failures", *OUTCOMES, "model_calls", "tokens")
-    totals = [["error type", *(name.replace("_", " ") for name in counts), "fix rate", "cost"]]
+    totals = [["error type", *map(_words, counts), "fix rate", "cost"]]
     for name, group in groups.items():
         rate = "" if group["fix_rate"] is None else f"{group['fix_rate']:.0%}"
         totals.append([name, *(f"{group[c]:,}" for c in counts), rate, _dollars(group["cost_usd"])])
-    fixes = [["when (UTC)", "error type", "outcome", "proof", "cost", "where"]]
+    fixes = [["when (UTC)", "error type", "outcome", "proof", "fate", "cost", "where"]]
     for fix in summary["fixes"][:most]:
         outcome = (fix["error_type"], fix["status"] or "unfinished", fix["proof"])
         when, where = fix["at"][:16].replace("T", " "), f"{fix['repository']} {fix['branch']}"
-        fixes.append([when, *outcome, _dollars(fix["cost_usd"]), where])
-    return f"{_table(totals)}\n\n{_table(fixes)}"
+        fixes.append([when, *outcome, _words(fix["fate"]), _dollars(fix["cost_usd"]), where])
+    return [_table(_worth(summary["total"])), _table(totals), _table(fixes)]
+
+
+def _worth(total: Summary) -> list[list[str]]:
+    share, seconds = total["accepted_share"], total["median_seconds_to_fix"]
+    fates = ", ".join(f"{total[fate]} {_words(fate)}" for fate in FATES)
+    cost = _dollars(total["cost_per_accepted_usd"])
+    return [
+        ["accepted", "no fix has ended yet" if share is None else f"{share:.0%} ({fates})"],
+        ["median time from red to fix", "unknown" if seconds is None else _duration(seconds)],
+        ["cost of an accepted fix", cost],
+    ]
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
 
 
 def _dollars(cost: float | None) -> str:

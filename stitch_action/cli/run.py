@@ -48,9 +48,13 @@ def run(
 def _ask_to_apply(result: FixResult) -> bool:
     from stitch_action.git.command import repository_root
     from stitch_action.repair.working_tree import apply_diff
+    from stitch_action.report.history import record_answer
 
+    root = repository_root(Path.cwd())
     if not click.confirm("Apply this patch?"):
+        record_answer(root, result.diff, is_accepted=False)
         return False
-    notes = apply_diff(repository_root(Path.cwd()), result.diff)
+    notes = apply_diff(root, result.diff)
+    record_answer(root, result.diff, is_accepted=True)
     click.echo(for_terminal(" ".join(["Applied, and not committed.", *notes])))
     return True

@@ -6,7 +6,7 @@ from typing import Any
 
 from stitch_action.failures import Diagnosis
 from stitch_action.git.command import GitError
-from stitch_action.lifecycle.cleanup import was_superseded
+from stitch_action.git.patch_ids import patch_id
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import Failure
 from stitch_action.lifecycle.fix_branch import FixBranch, own_trailers, patch_between
@@ -14,6 +14,7 @@ from stitch_action.lifecycle.ledger import Entry
 from stitch_action.lifecycle.outcomes import Outcome
 from stitch_action.llm.pricing import charge
 from stitch_action.results import Usage
+from stitch_action.times import timestamp
 
 # After this long, the same fingerprint is a new failure.
 MEMORY = timedelta(days=30)
@@ -38,14 +39,8 @@ class Account:
 
     @property
     def entries(self) -> list[Entry]:
-        """Those since the failure last ended: by a merged fix, or by a run that passed."""
-        since = (datetime.now(UTC) - MEMORY).isoformat()
-        about = (self.context.target, self.diagnosis.fingerprint)
-        kept: list[Entry] = []
-        for entry in self.context.ledger.entries:
-            if (entry.branch, entry.fingerprint) == about and entry.at >= since:
-                kept = [] if entry.kind == "merged" else [*kept, entry]
-        return list(filter(self._is_since_last_pass, kept))
+        """Those since the failure last ended, or since a person last asked for another try."""
+        return self._since("merged", "asked")
 
     @property
     def attempts(self) -> int:
@@ -53,7 +48,8 @@ class Account:
 
     @property
     def spent(self) -> Usage:
-        return sum((entry.usage for entry in self.entries), Usage())
+        """Another try brings new attempts, but no new money."""
+        return sum((entry.usage for entry in self._since("merged")), Usage())
 
     def entry(self, kind: str, **facts: Any) -> Entry:
         about = {"fingerprint": self.diagnosis.fingerprint, "error_type": self.diagnosis.error_type}
@@ -70,6 +66,8 @@ class Account:
             source=result.patch_source or "",
             fix_branch=fix_branch,
             fix_commit=fix_commit,
+            patch=patch_id(result.diff),
+            failed_at=outcome.failure.jobs[0].job.finished_at,
         )
         if not any(map(entry.is_duplicate_of, self.entries)):
             new.append(entry)
@@ -88,20 +86,16 @@ class Account:
         return None
 
     def why_not_to_offer_again(self) -> str | None:
-        """What a person did with its fix for an earlier commit, if that rules out another. A fix
-        that turns out to be merged closes the account."""
+        """What a person did with its fix for an earlier commit, if that rules out another."""
         context = self.context
+        if any(entry.kind == "turned_down" and entry.patch for entry in self.entries):
+            return (
+                "A person turned down the fix for this failure, so it is not offered again. "
+                "`/stitch fix` with a hint asks for another."
+            )
         offers = [e for e in self.entries if e.fix_commit and e.commit != context.origin.sha]
         if not offers or not (name := offers[-1].fix_branch):
             return None
-        pull = next(iter(context.forge.pulls_from(name)), None)
-        if pull and pull.state == "merged":
-            context.ledger.add(self.entry("merged", fix_branch=name))
-            return None
-        if pull and pull.state == "closed" and not was_superseded(pull):
-            return (
-                f"A person closed the fix for this failure, so it is not offered again: {pull.url}"
-            )
         head = context.remote.refs(f"refs/heads/{name}").get(f"refs/heads/{name}")
         if head and not own_trailers(context, head):
             return f"A person has taken over the fix for this failure, on {name}."
@@ -130,6 +124,16 @@ class Account:
             return [patch_between(self.context, base, proven[-1].fix_commit)]
         except GitError:  # its branch is gone, and the forge has dropped the commit
             return []
+
+    def _since(self, *kinds: str) -> list[Entry]:
+        """Its entries after the last of these kinds, and after the last run that passed."""
+        since = timestamp(datetime.now(UTC) - MEMORY)
+        kept: list[Entry] = []
+        for entry in self.context.ledger.entries:
+            is_about_it = entry.fingerprint == self.diagnosis.fingerprint or entry.kind == "asked"
+            if entry.branch == self.context.target and is_about_it and entry.at >= since:
+                kept = [] if entry.kind in kinds else [*kept, entry]
+        return list(filter(self._is_since_last_pass, kept))
 
     def _is_since_last_pass(self, entry: Entry) -> bool:
         context = self.context

@@ -8,10 +8,10 @@ from stitch_action.boundary import describe
 from stitch_action.forges.protocol import PullRequest, RefusedError
 from stitch_action.git.command import GitError
 from stitch_action.lifecycle.account import Account
-from stitch_action.lifecycle.cleanup import fix_marker
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.fix_branch import FixBranch, title_of
 from stitch_action.lifecycle.ledger import Entry
+from stitch_action.lifecycle.markers import fix_marker
 from stitch_action.lifecycle.outcomes import Outcome, unique
 from stitch_action.lifecycle.polling import grace_seconds, wait_until
 from stitch_action.lifecycle.state import State

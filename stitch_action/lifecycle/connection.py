@@ -15,6 +15,7 @@ from stitch_action.git.command import Git
 from stitch_action.lifecycle.ledger import Ledger
 from stitch_action.lifecycle.options import Options
 from stitch_action.lifecycle.remote import Remote
+from stitch_action.lifecycle.screening import FIX_BRANCH_PREFIX
 from stitch_action.network import CA_VARIABLES
 from stitch_action.results import Usage
 
@@ -48,6 +49,15 @@ class Connection:
     @property
     def has_opened_ledger(self) -> bool:
         return "ledger" in vars(self)
+
+    @property
+    def may_have_fixes(self) -> bool:
+        """False if there is plainly nothing to clean up, so that git can stay closed."""
+        return self.has_opened_ledger or self._has_fix_branches
+
+    @functools.cached_property
+    def _has_fix_branches(self) -> bool:
+        return self.forge.has_branches(FIX_BRANCH_PREFIX)
 
     @property
     def usage(self) -> Usage:

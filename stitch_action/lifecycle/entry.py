@@ -19,11 +19,15 @@ def handle_event(platform: Platform | None, options: Options) -> FixResult:
     event = current_event(platform)
     if reason := event.ignore or (event.run and reason_to_ignore(event.run)):
         return FixResult("skipped", reason)
-    if event.pull_number:
-        return FixResult("skipped", "The event is about no run.")
     if event.run and is_ordinary_pass(event.run) and event.run.attempt == 1:
         return FixResult("skipped", "The run passed.")
     forge = ADAPTERS[event.platform]().forge(event.project, event.repository)
+    if event.pull_number and not event.comment:
+        from stitch_action.lifecycle.closed import handle_closed
+
+        return handle_closed(forge, event.pull_number, options)
+    if event.comment:
+        return FixResult("skipped", "The event is about no run.")
     run = event.run or forge.run(event.run_id)
     # stitch's job runs once in a GitLab pipeline, and a child pipeline may outlast the stages.
     if event.platform == "gitlab" and run.state == "pending" and wait_for_runs(forge, [run.id]):

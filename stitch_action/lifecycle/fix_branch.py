@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from stitch_action.forges.protocol import PullRequest
 from stitch_action.git.changes import diff_between
 from stitch_action.git.command import Git
+from stitch_action.lifecycle.connection import Connection
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import FailedJob
 from stitch_action.lifecycle.remote import LostRaceError
@@ -63,7 +64,7 @@ def name_for_fix(context: Context) -> str:
     return FIX_BRANCH_PREFIX + next(failed, context.origin).id
 
 
-def own_trailers(context: Context, sha: str) -> Trailers | None:
+def own_trailers(context: Connection, sha: str) -> Trailers | None:
     """The commit's trailers, if it is just as stitch made it."""
     context.remote.fetch_missing(sha)
     headers, _, message = context.remote.git.text("cat-file", "commit", sha).partition("\n\n")
@@ -107,7 +108,7 @@ def _messages(context: Context, fix: FixBranch) -> list[str]:
     return remote.git.fields(*log)
 
 
-def patch_between(context: Context, base: str, tip: str) -> str:
+def patch_between(context: Connection, base: str, tip: str) -> str:
     """What a fix changes, without the stitches that explain it."""
     context.remote.fetch_missing(base, tip)
     git = context.remote.git

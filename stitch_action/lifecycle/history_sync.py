@@ -1,13 +1,18 @@
 """Copies a repository's ledger into the local history."""
 
+import contextlib
 import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from stitch_action.config.settings import without_sign_in
 from stitch_action.forges.servers import git_token_for
 from stitch_action.git.command import Git
-from stitch_action.lifecycle.ledger import Ledger
+from stitch_action.lifecycle.ledger import Entry, Ledger
+from stitch_action.lifecycle.offers import offers_patch, read_offers
 from stitch_action.lifecycle.remote import Remote
 from stitch_action.report import history
 
@@ -29,5 +34,45 @@ def copy_ledger_of(checkout: Path) -> str | None:
     with tempfile.TemporaryDirectory(prefix="stitch-") as scratch:
         store = Path(scratch, "ledger")
         access = Git(store).with_token(url, user, token) if token else None
-        history.store(Ledger(Remote(store, url, access), read_only=True).as_history())
+        copy_ledger(Ledger(Remote(store, url, access), read_only=True))
     return url
+
+
+def copy_ledger(ledger: Ledger) -> None:
+    history.store(_records(ledger))
+
+
+def _records(ledger: Ledger) -> Iterator[history.Record]:
+    for entry in ledger.entries:
+        if entry.kind in ("call", "outcome", "flaky"):
+            yield _record(ledger, entry)
+    for offer in read_offers(ledger.entries):
+        if offer.fate and offer.stands:
+            last = _record(ledger, offer.outcomes[-1])
+            yield replace(last, id=f"{last.id} {offer.fate}", fate=offer.fate)
+
+
+def _record(ledger: Ledger, entry: Entry) -> history.Record:
+    return history.Record(
+        id=entry.id,
+        at=entry.at,
+        repository=ledger.url,
+        incident=f"{entry.branch} {entry.commit} {entry.fingerprint}",
+        branch=entry.branch,
+        fingerprint=entry.fingerprint,
+        error_type=entry.error_type,
+        status=entry.status,
+        proof=entry.proof,
+        model_calls=entry.usage.model_calls,
+        tokens=entry.usage.total_tokens,
+        cost_usd=entry.cost_usd,
+        seconds_to_fix=_seconds_since_red(entry) if offers_patch(entry) else None,
+        flaky_test=entry.test,
+    )
+
+
+def _seconds_since_red(entry: Entry) -> float | None:
+    with contextlib.suppress(ValueError, TypeError):  # the forge gave no time
+        waited = datetime.fromisoformat(entry.at) - datetime.fromisoformat(entry.failed_at)
+        return max(waited.total_seconds(), 0)
+    return None

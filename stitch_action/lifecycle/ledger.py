@@ -1,6 +1,7 @@
 """The ledger: what has been tried and spent, kept in the repository under refs/notes/stitch.
 
-The note on a failed commit is one JSON object a line. It holds no code and no log text.
+The note on a failed commit is one JSON object a line. It holds no code, and of a log only the
+names of flaky tests.
 """
 
 import contextlib
@@ -14,23 +15,24 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from stitch_action.lifecycle.remote import AUTHOR, LostRaceError, PushError, Remote
 from stitch_action.lifecycle.screening import FIX_BRANCH_PREFIX
-from stitch_action.report.history import Record
-from stitch_action.results import Usage
+from stitch_action.results import Fate, Usage
 from stitch_action.times import timestamp
 
 REF = "refs/notes/stitch"
 MAX_RACES = 12
+_OWN_FIELDS = {"version", "id", "at"}
 
 
 class Entry(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    version: int = 1
+    version: int = 2
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     at: str = Field(default_factory=timestamp)
     # call: a model call.  attempt: a model's patch.  branch: the name of the commit's fix branch.
-    # outcome: how a failure was left.  told: the channels heard.  merged: a fix ended the failure.
-    kind: Literal["call", "attempt", "branch", "outcome", "told", "merged"]
+    # outcome: how a failure was left.  told: the channels heard.  asked: a `/stitch fix`.
+    # flaky: a test passed when it was re-run.  A Fate: what became of the commit's fix.
+    kind: Literal["call", "attempt", "branch", "outcome", "told", "asked", "flaky"] | Fate
     branch: str
     commit: str = Field(pattern=r"^[0-9a-f]+$")  # what reaches git as an argument is checked
     run: int = 0  # the failed run that stitch was handling
@@ -42,12 +44,22 @@ class Entry(BaseModel):
     source: str = ""
     fix_branch: str = Field(default="", pattern=rf"^({FIX_BRANCH_PREFIX}[0-9]+)?$")
     fix_commit: str = Field(default="", pattern=r"^[0-9a-f]*$")  # the fix branch's tip, then
+    patch: str = ""  # its id, from `patch_ids`
+    failed_at: str = ""  # when the job went red
+    test: str = ""
+    pull: int = 0  # where a command was given, and in which comment
+    comment: int = 0
     prompt_tokens: int = Field(default=0, ge=0)
     completion_tokens: int = Field(default=0, ge=0)
     cost_usd: float | None = Field(default=0.0, ge=0, allow_inf_nan=False)
 
+    def anew(self, **changes: str) -> "Entry":
+        """A new entry with the same facts, but for `changes`."""
+        return Entry.model_validate(self.model_dump(exclude=_OWN_FIELDS) | changes)
+
     def is_duplicate_of(self, other: "Entry") -> bool:
-        return self == other.model_copy(update={"id": self.id, "at": self.at, "run": self.run})
+        ignored = {*_OWN_FIELDS, "run", "failed_at"}
+        return self.model_dump(exclude=ignored) == other.model_dump(exclude=ignored)
 
     @property
     def usage(self) -> Usage:
@@ -70,6 +82,10 @@ class Ledger:
     def entries(self) -> list[Entry]:
         return sorted(self._stored + self._unstored, key=lambda entry: entry.at)
 
+    @property
+    def url(self) -> str:
+        return self._remote.url
+
     def refresh(self) -> None:
         tip = self._remote.fetch_ref(REF)
         if tip == self._tip:
@@ -84,8 +100,8 @@ class Ledger:
     def add(self, *entries: Entry, unless: Callable[[Entry], bool] = lambda entry: False) -> None:
         """Adds entries about one commit, `unless` an existing entry matches. The test and the
         write are atomic among runners. Entries that cannot be pushed are kept in memory."""
+        ours = {entry.id for entry in entries}
         for race in range(MAX_RACES):
-            ours = {entry.id for entry in entries}
             if not entries or any(unless(old) or old.id in ours for old in self.entries):
                 return
             if self._read_only:
@@ -103,24 +119,6 @@ class Ledger:
     def add_call(self, entry: Entry, usage: Usage) -> None:
         self.usage += usage
         self.add(entry)
-
-    def as_history(self) -> Iterator[Record]:
-        for entry in self.entries:
-            if entry.kind in ("call", "outcome"):
-                yield Record(
-                    id=entry.id,
-                    at=entry.at,
-                    repository=self._remote.url,
-                    incident=f"{entry.branch} {entry.commit} {entry.fingerprint}",
-                    branch=entry.branch,
-                    fingerprint=entry.fingerprint,
-                    error_type=entry.error_type,
-                    status=entry.status,
-                    proof=entry.proof,
-                    model_calls=entry.usage.model_calls,
-                    tokens=entry.usage.total_tokens,
-                    cost_usd=entry.cost_usd,
-                )
 
     def _push(self, entries: tuple[Entry, ...]) -> None:
         commit = entries[0].commit

@@ -9,12 +9,14 @@ from stitch_action.errors import FixError
 from stitch_action.forges.api import unless
 from stitch_action.forges.protocol import Forge, Run
 from stitch_action.lifecycle import exhaust, fix, no_fix, rerun, retry, verify
-from stitch_action.lifecycle.cleanup import close_stale_fixes
+from stitch_action.lifecycle.cleanup import clean_up_all, end_fix
 from stitch_action.lifecycle.connection import connect
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.decide import Action, decide
+from stitch_action.lifecycle.fates import APPLIED
 from stitch_action.lifecycle.fix_branch import SkipError
-from stitch_action.lifecycle.observe import StaleRunError, read_state
+from stitch_action.lifecycle.history_sync import copy_ledger
+from stitch_action.lifecycle.observe import read_state
 from stitch_action.lifecycle.options import Options
 from stitch_action.lifecycle.outcomes import unique
 from stitch_action.lifecycle.remote import LostRaceError
@@ -55,6 +57,7 @@ def handle_run(forge: Forge, run: Run, job_id: str | None, options: Options) -> 
     with connect(forge, options) as connection:
         context = Context.of(connection, origin, run, job_id)
         result, work = _act_until_done(context)
+        _clean_up(context, result)
         _save_history(context, result)
         return replace(
             result,
@@ -78,8 +81,6 @@ def _act_until_done(context: Context) -> tuple[FixResult, Work]:
             except LostRaceError:
                 after = replace(work, outcomes={}, has_lost_race=True)
             except SkipError as skip:
-                if isinstance(skip, StaleRunError):
-                    close_stale_fixes(context, target_needs_none=skip.pull_is_over)
                 after = FixResult("skipped", str(skip))
             if isinstance(after, FixResult):
                 return after, work
@@ -91,6 +92,15 @@ def _act_until_done(context: Context) -> tuple[FixResult, Work]:
         return FixResult("error", describe(error)), work  # unlike an exception, it has the spend
 
 
+def _clean_up(context: Context, result: FixResult) -> None:
+    """It comes last, so that no fix waits for it. After a fault the next run does it."""
+    with contextlib.suppress(FixError):
+        if result.fix_branch == context.target:
+            end_fix(context, APPLIED, keeps_comment=True)
+        if context.may_have_fixes:
+            clean_up_all(context)
+
+
 def _save_history(context: Context, result: FixResult) -> None:
     if context.settings.dry_run:
         return
@@ -98,4 +108,4 @@ def _save_history(context: Context, result: FixResult) -> None:
         history.record_local(context.forge.repository().clone_url, result)
     if context.has_opened_ledger:
         with contextlib.suppress(FixError):  # history never stops a fix
-            history.store(context.ledger.as_history())
+            copy_ledger(context.ledger)

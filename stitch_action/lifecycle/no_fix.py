@@ -1,19 +1,26 @@
 """The actions for when there is no fix branch to take through CI, and the clean-up."""
 
+import contextlib
+from collections.abc import Sequence
 from dataclasses import replace
 
 from stitch_action.failures import ErrorType
 from stitch_action.forges.protocol import Forge, Job, Run
+from stitch_action.git.command import GitError
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.announce import announce, announce_escalation, announce_ready_fix
-from stitch_action.lifecycle.cleanup import close_stale_fixes
+from stitch_action.lifecycle.cleanup import clean_up_earlier_fixes, end_fix
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.exhaust import with_exhaust_mode
 from stitch_action.lifecycle.failures import diagnosis_without_log, group_by_cause
-from stitch_action.lifecycle.outcomes import combined, escalation
+from stitch_action.lifecycle.fates import PASSED
+from stitch_action.lifecycle.outcomes import Outcome, combined, escalation, unique
 from stitch_action.lifecycle.runs import RunCache
 from stitch_action.lifecycle.state import State
+from stitch_action.report.escaping import for_terminal_line
 from stitch_action.results import Escalation, FixResult
+
+MAX_FLAKY_TESTS = 10
 
 
 def report(context: Context, state: State) -> FixResult:
@@ -33,8 +40,8 @@ def report(context: Context, state: State) -> FixResult:
 
 
 def nothing_to_fix(context: Context, state: State) -> FixResult:
-    if state.is_green:
-        close_stale_fixes(context, target_needs_none=True)
+    if state.is_green and context.may_have_fixes:
+        end_fix(context, PASSED)
     if flaky := _passed_on_rerun(context):
         flaky = announce(context, state, flaky)
         return replace(flaky, status="rerun") if state.work.has_waited_for_rerun else flaky
@@ -57,8 +64,14 @@ def give_way(context: Context, state: State) -> FixResult:
 
 
 def clean_up(context: Context, state: State) -> State:
-    close_stale_fixes(context)
-    return replace(state, work=replace(state.work, has_cleaned_up=True))
+    """Ends the fixes for earlier commits, and heeds what people did with them."""
+    clean_up_earlier_fixes(context)
+    unwanted = [
+        Outcome(failure, FixResult("skipped", why_not))
+        for failure in state.unhandled(state.failures)
+        if (why_not := Account.of(context, failure, state.fix).why_not_to_offer_again())
+    ]
+    return replace(state, work=replace(state.work.with_outcomes(unwanted), has_cleaned_up=True))
 
 
 def diagnose_fork(forge: Forge, run: Run) -> FixResult:
@@ -91,10 +104,20 @@ def _passed_on_rerun(context: Context) -> FixResult | None:
     if not failures:
         return None
     tests = [found.test_name for f in failures for found in f.diagnosis.failures if found.test_name]
+    _record_flaky(context, tests)
     named = f" Flaky: {', '.join(list(dict.fromkeys(tests))[:10])}." if tests else ""
     result = FixResult("skipped", f"The re-run passed with no change to the code.{named}")
     jobs = [job for failure in failures for job in failure.job_results(result)]
     return replace(result, jobs=jobs, diagnosis=failures[0].diagnosis)
+
+
+def _record_flaky(context: Context, tests: Sequence[str]) -> None:
+    """Each test counts once for a commit."""
+    names = unique(for_terminal_line(test)[:200] for test in tests)[:MAX_FLAKY_TESTS]
+    entries = [context.entry(kind="flaky", test=name) for name in names]
+    if entries:
+        with contextlib.suppress(GitError):
+            context.ledger.add(*entries, unless=entries[0].is_duplicate_of)
 
 
 def _passes_now(context: Context, run: Run, earlier: Job) -> bool:

@@ -7,22 +7,13 @@ from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.fix_branch import SkipError, find_fix
 from stitch_action.lifecycle.job_roles import by_role
 from stitch_action.lifecycle.runs import newest
+from stitch_action.lifecycle.screening import OPT_OUT_LABEL
 from stitch_action.lifecycle.state import State, Work
 from stitch_action.lifecycle.triage import (
     earlier_outcomes,
     outcomes_without_patch,
     with_rerun_evidence,
 )
-
-OPT_OUT_LABEL = "no-stitch"
-
-
-class StaleRunError(SkipError):
-    """The run's branch has moved on or is gone, or its pull request is over."""
-
-    def __init__(self, reason: str, *, pull_is_over: bool = False) -> None:
-        super().__init__(reason)
-        self.pull_is_over = pull_is_over
 
 
 def read_state(context: Context, work: Work) -> State:
@@ -55,6 +46,6 @@ def _require_wanted(context: Context) -> None:
         raise SkipError("The run is for a tag, which no fix can be merged into.")
     last = None if pull else next(iter(context.target_pulls), None)
     if last and last.head_sha == head:
-        raise StaleRunError(f"The pull request from {target} was {last.state}.", pull_is_over=True)
+        raise SkipError(f"The pull request from {target} was {last.state}.")
     if head != context.origin.sha:
-        raise StaleRunError(f"{target} {'has moved on' if head else 'was deleted'} since that run.")
+        raise SkipError(f"{target} {'has moved on' if head else 'was deleted'} since that run.")

@@ -106,11 +106,14 @@ class Remote:
         if done.returncode == 0:
             return
         now = self.refs(ref).get(ref)
-        if now == sha:  # it took effect, and only the answer was lost
+        if now == (sha or None):  # it took effect, and only the answer was lost
             return
         if now != expected:
             raise LostRaceError
         raise (PushRefusedError if _is_refusal(done) else PushError)(_message(done))
+
+    def delete(self, ref: str, expected: str) -> None:
+        self.push("", ref, expected)
 
     def _output(self, *args: str) -> str:
         done = self._with_retries(*args)

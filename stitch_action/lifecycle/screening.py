@@ -6,6 +6,7 @@ from stitch_action.forges.protocol import Run
 
 FIX_BRANCH_PREFIX = "stitch/fix-"
 OWN_WORKFLOW = "stitch"
+OPT_OUT_LABEL = "no-stitch"
 
 
 def origin_run_id(branch: str) -> str | None:

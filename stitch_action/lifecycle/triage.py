@@ -54,7 +54,7 @@ def outcomes_without_patch(context: Context, failures: Sequence[Failure]) -> Ite
 def earlier_outcomes(
     context: Context, failures: Sequence[Failure], fix: FixBranch | None
 ) -> Iterator[Outcome]:
-    """For the failures that an earlier invocation, or a person, has dealt with."""
+    """For the failures that an earlier invocation has dealt with."""
     for failure in failures:
         account = Account.of(context, failure, fix)
         if fix and failure.jobs[0].run.sha == fix.head:
@@ -71,8 +71,6 @@ def earlier_outcomes(
             yield Outcome(failure, result, is_news=False, is_only_in_comment=status == "fixed")
         elif fix and fix.trailers.review:
             yield Outcome(failure, FixResult("skipped", "The fix branch awaits a review."))
-        elif why_not := account.why_not_to_offer_again():
-            yield Outcome(failure, FixResult("skipped", why_not))
 
 
 def _result_without_patch(context: Context, failure: Failure) -> FixResult | None:

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.announce import announce, announce_ready_fix, put_pull
-from stitch_action.lifecycle.cleanup import is_offered
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import group_by_cause
 from stitch_action.lifecycle.fix_branch import patch_between, require_no_move
 from stitch_action.lifecycle.fix_ci import FixCi, read_ci, start_ci, wait_for_draft_ci
+from stitch_action.lifecycle.markers import is_offered
 from stitch_action.lifecycle.outcomes import Outcome, escalation, unique
 from stitch_action.lifecycle.push import fast_forward_target
 from stitch_action.lifecycle.state import State

@@ -42,5 +42,5 @@ def repair_working_tree(
             result = CIFixWorkflow(settings=settings, on_progress=progress).repair(task)
             result = tree.finish(result, dry_run=settings.dry_run)
     if not settings.dry_run:
-        record_local(root, result)
+        record_local(root, result, was_written=True)
     return result
