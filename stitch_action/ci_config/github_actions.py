@@ -1,9 +1,9 @@
-"""What published actions do, and the commands that the common ones stand for."""
+"""What published actions do, as far as their names tell."""
 
 import re
-import shlex
 from collections.abc import Mapping
 
+from stitch_action.ci_config.github_wrappers import command_of
 from stitch_action.ci_config.jobs import UNKNOWN
 from stitch_action.release import REPOSITORY
 from stitch_action.shell import Kind
@@ -17,6 +17,7 @@ _PREPARING = re.compile(
     r"|go-task|bazel-contrib|graalvm|msys2|microsoft|azure|gradle/actions)/setup-[\w-]+"
     r"|pnpm/action-setup|(dtolnay|actions-rust-lang)/(setup-)?rust-toolchain|actions-rs/toolchain"
     r"|hynek/setup-cached-uv|swatinem/rust-cache|taiki-e/install-action|snok/install-poetry|abatilo/actions-poetry"
+    r"|gradle/gradle-build-action|burrunan/gradle-cache-action"
     r"|ramsey/composer-install|subosito/flutter-action|dorny/(paths-filter|test-reporter)"
     r"|tj-actions/changed-files|codecov/(codecov|test-results)-action|coverallsapp/github-action"
     r"|enricomi/publish-unit-test-result-action.*|mikepenz/action-junit-report"
@@ -24,7 +25,7 @@ _PREPARING = re.compile(
 )
 _CHECKING = re.compile(
     r"actions/dependency-review-action|github/codeql-action/.*|(github|super-linter)/super-linter.*"
-    r"|reviewdog/action-\w*lint\w*|hadolint/hadolint-action|davidanson/markdownlint-cli2-action"
+    r"|reviewdog/action-\w*lint\w*|hadolint/hadolint-action"
     r"|(wagoid/commitlint-github|gradle/wrapper-validation)-action|ibiqlik/action-yamllint"
     r"|gradle/actions/wrapper-validation|ludeeus/action-shellcheck|raven-actions/actionlint"
 )
@@ -45,35 +46,6 @@ _VERSION_INPUTS = {
     "isort/isort-action": {"isort": "isort-version"},
     "biomejs/setup-biome": {"biome": "version"},
 }
-# The command, and the inputs that follow it with their defaults.
-_COMMANDS = {
-    "astral-sh/ruff-action": ("ruff", {"args": "check", "src": "."}),
-    "chartboost/ruff-action": ("ruff", {"args": "check", "src": "."}),
-    "psf/black": ("black", {"options": "--check --diff", "src": "."}),
-    "isort/isort-action": ("isort", {"configuration": "--check-only --diff", "sort-paths": "."}),
-    "py-actions/flake8": ("flake8", {"args": "", "path": "."}),
-    "pre-commit/action": ("pre-commit run --show-diff-on-failure", {"extra_args": "--all-files"}),
-    "j178/prek-action": ("prek run --show-diff-on-failure", {"extra-args": "--all-files"}),
-    "codespell-project/actions-codespell": ("codespell", {"path": "."}),
-    "crate-ci/typos": ("typos", {"files": "."}),
-    "golangci/golangci-lint-action": ("golangci-lint run", {"args": ""}),
-    "actions-rs/cargo": ("cargo", {"command": "", "args": ""}),
-}
-
-
-def command_of(action: str, inputs: Mapping[str, str]) -> str:
-    """Empty for an action that is no known command."""
-    if action not in _COMMANDS:
-        return ""
-    command, defaults = _COMMANDS[action]
-    arguments = " ".join(inputs.get(name) or default for name, default in defaults.items())
-    try:
-        words = shlex.split(arguments)
-    except ValueError:
-        return ""
-    # Inputs are arguments and never shell code, though globs and the workspace are expanded.
-    plain = re.compile(r"(\$\{GITHUB_WORKSPACE\})?[\w./*=,:-]*")
-    return " ".join([command, *(w if plain.fullmatch(w) else shlex.quote(w) for w in words)])
 
 
 def checks_only_changes(action: str, inputs: Mapping[str, str]) -> bool:
@@ -97,7 +69,7 @@ def is_stitch_step(action: str) -> bool:
 
 def is_unknown(action: str, inputs: Mapping[str, str]) -> bool:
     """Whether only its own action.yml can tell what it does."""
-    return action not in _COMMANDS and kind_of(action, inputs) is Kind.UNKNOWN
+    return not command_of(action, inputs) and kind_of(action, inputs) is Kind.UNKNOWN
 
 
 def kind_of(action: str, inputs: Mapping[str, str]) -> Kind:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from stitch_action.ci_config import github_actions
+from stitch_action.ci_config import github_actions, github_wrappers
 from stitch_action.ci_config.elsewhere import Elsewhere
 from stitch_action.ci_config.expressions import Partial, interpolate, is_false, resolve
 from stitch_action.ci_config.github_matrix import display_names, legs
@@ -204,8 +204,8 @@ class JobReader:
         step = replace(
             step, action=action, changed_only=github_actions.checks_only_changes(action, inputs)
         )
-        if command := github_actions.command_of(action, inputs):
-            yield replace(step, run=command, cwd=inputs.get("working-directory") or ".")
+        if command := github_wrappers.command_of(action, inputs):
+            yield replace(step, run=command, cwd=github_wrappers.folder_of(inputs))
         else:
             kind = github_actions.kind_of(action, inputs)
             is_worth_naming = kind not in (Kind.NOTHING, Kind.ARTIFACT)

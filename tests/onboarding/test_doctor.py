@@ -1,6 +1,7 @@
 import pytest
 
 from tests.lifecycle.team import LINT, PROJECT, UNUSED_IMPORT
+from tests.lifecycle.test_company_ci import shared_ci
 from tests.onboarding.projects import ENTRY, GITLAB, GITLAB_JOBS, files_of, workflow
 from tests.support.model import ScriptedModel
 
@@ -295,3 +296,18 @@ def test_watched_names_are_patterns(repo, ask, patterns, is_heard):
     ask("setup")
     edit(repo, ENTRY, r'- "C\\+\\+ tests"', f"[{patterns}]")
     assert ("does not hear" not in ask("doctor").about("workflow")) == is_heard
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_ci_in_another_repository(repo, ask, make_team, platform, private):
+    forge = make_team(platform).forge
+    forge.runner = lambda job, files: ("success", "")
+    repo.write(shared_ci(forge, private=private))
+    repo.git("remote", "add", "origin", forge.clone_url)
+    forge.push(files_of(repo))
+    assert "1 check in the CI files" in ask("setup", env=forge.env).about(".stitch.yml")
+    assert "acme/ci" in ask("doctor").about("CI", "warning")
+    report = ask("doctor", env=forge.env)
+    # The workflow's own token cannot read what this person's can.
+    is_read = not (private and platform == "github")
+    assert ("ci" in report.proofs.values(), not report.about("CI")) == (is_read, is_read)
