@@ -115,6 +115,7 @@ class FixResult:
     regression_sha: str | None = None
     parent_sha: str | None = None
     diagnosis: Diagnosis | None = None
+    remaining: Diagnosis | None = None  # what still fails once `diff` is applied
 
     @property
     def exit_code(self) -> int:

@@ -2,7 +2,7 @@
 
 from stitch_action.diagnosis.analysis import diagnose, parse_ci_log
 from stitch_action.diagnosis.baseline import Baseline
-from stitch_action.diagnosis.identity import same_failure
+from stitch_action.diagnosis.identity import failures_beyond, same_failure
 from stitch_action.diagnosis.paths import PathIndex, resolve_paths
 from stitch_action.diagnosis.tallies import doubt_about_pass, names_failed_tests
 
@@ -11,6 +11,7 @@ __all__ = [
     "PathIndex",
     "diagnose",
     "doubt_about_pass",
+    "failures_beyond",
     "names_failed_tests",
     "parse_ci_log",
     "resolve_paths",

@@ -1,6 +1,7 @@
 """Fingerprints and compares failures, ignoring the machine, tool version and line number."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 
 from stitch_action.diagnosis.lines import Line, job_output, marked_line
@@ -39,6 +40,15 @@ def same_failure(a: Diagnosis, b: Diagnosis) -> bool:
     # A replay has none of the runner's lines, and a command may fail with no output.
     closing = _closing_lines(shorter)
     return closing <= {_normalised(line.text) for line in longer} if closing else a.cause == b.cause
+
+
+def failures_beyond(diagnosis: Diagnosis, known: Diagnosis) -> list[FailureInfo]:
+    """The failures that `known` lacks, or has fewer times."""
+    left, beyond = Counter((_folder(each), _key(each)) for each in known.failures), []
+    for failure in diagnosis.failures:
+        left[key := (_folder(failure), _key(failure))] -= 1
+        beyond += [failure] if left[key] < 0 else []
+    return beyond
 
 
 def _key(failure: FailureInfo) -> tuple[str, ...]:

@@ -118,11 +118,12 @@ class Workspace(ABC):
             return None
         return file.content if file else None
 
-    def write(self, path: str, content: bytes) -> None:
-        """Writes through a link, and keeps the mode."""
+    def write(self, path: str, content: bytes | None) -> None:
+        """Writes through a link, and keeps the mode. None deletes the file."""
         real = self.resolve(path).relative_to(self.root).as_posix()
         old = self._editable(real)
-        self._put([FileChange.of(real, old, File(old.mode if old else REGULAR, content))])
+        new = None if content is None else File(old.mode if old else REGULAR, content)
+        self._put([FileChange.of(real, old, new)])
 
     def _editable(self, path: str) -> File | None:
         """The file as it is now, if a patch may change it."""

@@ -11,15 +11,15 @@ from stitch_action.git.folder_workspace import FolderWorkspace
 from stitch_action.git.scratch import scratch_checkout
 from stitch_action.git.workspace import Snapshot, Workspace
 from stitch_action.intent.recording import record_fix
+from stitch_action.lifecycle.branch import fetch_branch
 from stitch_action.lifecycle.commit_rules import RECENT_COMMITS, read_commit_style
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.fix_branch import FixBranch
 from stitch_action.lifecycle.trailers import Trailers, compose_message
+from stitch_action.repair.task import Branch
 from stitch_action.report.commit_style import CommitStyle
 from stitch_action.report.pull_request import headline
 from stitch_action.results import FixResult
-
-BLAME_DEPTH = 500  # commits fetched where an intent log makes their history worth having
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Checkout:
     parent: str  # the commit that is checked out
     broken: Snapshot  # the tree that failed, with no fix
     start: Snapshot  # `parent`
-    suspect: tuple[str, str] | None
+    branch: Callable[[], Branch]
     merge: str | None  # the merge that CI tested, if a commit here would bring it to the fix branch
     style: Callable[[], CommitStyle]
 
@@ -69,8 +69,6 @@ def check_out(
     remote.fetch(tip, depth=RECENT_COMMITS + (fix.trailers.commits if fix else 0))
     if not remote.git.commit_of(failed):
         raise FixError("The fix branch no longer starts from the commit that failed. Delete it.")
-    if remote.git.text("ls-tree", failed, ".stitch/stitches"):
-        remote.fetch(tip, depth=BLAME_DEPTH)
     parent = merge or tip
     if fix and merge:
         parent = remote.merge(fix.head, merge, "Merge the base branch into the fix")
@@ -82,8 +80,7 @@ def check_out(
                 scratch.check_out(remote.git, parent)
                 start = workspace.snapshot()
             scratch.add_repository(history, share_objects=False)
-            before = history.commit_of(f"{failed}^")
-            suspect = (before, parent) if before else None
+            branch = functools.cache(functools.partial(fetch_branch, context, failed))
             template = context.settings.config.commit_message
             style = functools.partial(read_commit_style, remote.git, context.origin.sha, template)
-            yield Checkout(workspace, parent, broken, start, suspect, merge, style)
+            yield Checkout(workspace, parent, broken, start, branch, merge, style)

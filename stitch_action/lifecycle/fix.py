@@ -146,6 +146,7 @@ def _trailers(
     for job in () if is_retry else _job_trailers(carried, others):
         if jobs.setdefault((job.run_id, job.name), job).outcome != FIXED:
             jobs[job.run_id, job.name] = job
+    remaining = (outcome.result.remaining for outcome in carried)
     return Trailers(
         target=context.target,
         explanation=" ".join(unique(["" if was_wrong else old.explanation, patch.explanation])),
@@ -159,6 +160,7 @@ def _trailers(
         review=patch.reason if patch.status == "escalate" else "",
         base=merge or old.base,
         unseen=tuple(repairs.unseen),
+        inherited=(*old.inherited, *(each.fingerprint for each in remaining if each)),
         not_checked=tuple(unique([*old.not_checked, *patch.not_checked])),
         consulted=tuple(unique([*old.consulted, *patch.stitches])),
     )

@@ -10,6 +10,7 @@ from stitch_action.lifecycle.ci_files import check_of, starts_on, wakes_stitch, 
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import Failure
 from stitch_action.lifecycle.fix_branch import FixBranch
+from stitch_action.lifecycle.inherited import was_there_before
 from stitch_action.lifecycle.job_roles import by_role
 from stitch_action.lifecycle.polling import grace_seconds, wait_for_runs, wait_until
 from stitch_action.lifecycle.proof import CiProof, held_against_fix, proof_by_ci
@@ -86,8 +87,11 @@ def _judge(
     for failure in held_against_fix(by_role(context, found), fix.claimed, context.runs.failures()):
         if failure.sums_up_others:
             continue
-        if _checks_the_pull_request(context, failure, fix):
-            name = failure.jobs[0].job.name
+        name = failure.jobs[0].job.name
+        if was_there_before(context, fix, failure):
+            older = f"The job {name} still fails, as it does without {context.target}:"
+            caveats = [*caveats, f"{older} {failure.diagnosis.cause}"]
+        elif _checks_the_pull_request(context, failure, fix):
             caveats = [*caveats, f"The job {name} fails here; its log points at no code."]
         else:
             failures.append(with_rerun_evidence(context, failure))

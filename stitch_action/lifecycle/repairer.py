@@ -99,7 +99,7 @@ class Repairer:
             failure.diagnosis,
             [check] if check else [],
             self.runner,
-            suspect=self.checkout.suspect,
+            branch=self.checkout.branch,
             protected_paths=DEPENDENCY_FILES if is_update else (),
         )
 

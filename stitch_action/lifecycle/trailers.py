@@ -46,6 +46,7 @@ class Trailers:
     base: str = ""  # the merge that CI tested, if the branch starts from it and not from the tip
     # Fingerprints of failures that were not seen on the tree that the branch starts from.
     unseen: tuple[str, ...] = ()
+    inherited: tuple[str, ...] = ()  # and of those that the fix leaves, as they are older
     not_checked: tuple[str, ...] = ()  # why a job was not replayed
     consulted: tuple[str, ...] = ()
     stitch_id: str = ""
@@ -68,6 +69,7 @@ def compose_message(subject: str, trailers: Trailers, style: CommitStyle) -> str
         ("Review", for_line(trailers.review, 600)),
         ("Base", trailers.base),
         ("Unseen", " ".join(trailers.unseen)),
+        ("Inherited", " ".join(trailers.inherited)),
         *(("Not-Checked", for_line(why, 400)) for why in trailers.not_checked),
         *(("Intent", for_line(stitch, 200)) for stitch in trailers.consulted),
         *(("Job", " ".join(map(_escape, asdict(job).values()))) for job in trailers.jobs),
@@ -115,6 +117,7 @@ def read_trailers(message: str) -> Trailers | None:
             review=one.get("Review", ""),
             base=_commit_id(one.get("Base", "")),
             unseen=tuple(one.get("Unseen", "").split()),
+            inherited=tuple(one.get("Inherited", "").split()),
             not_checked=tuple(value for key, value in pairs if key == "Not-Checked"),
             consulted=tuple(value for key, value in pairs if key == "Intent"),
             stitch_id=one.get("Id", ""),

@@ -13,6 +13,7 @@ from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import FailedJob, Failure
 from stitch_action.lifecycle.fix_branch import FixBranch
+from stitch_action.lifecycle.inherited import diagnosis_on_base
 from stitch_action.lifecycle.outcomes import Outcome, escalation
 from stitch_action.lifecycle.screening import origin_run_id
 from stitch_action.results import Escalation, FixResult
@@ -137,18 +138,10 @@ def _has_passed(context: Context, failed: FailedJob, earlier: list[tuple[Run, Jo
 
 def _inherited(context: Context, failure: Failure) -> FixResult | None:
     """A failure that the branch has from the one it will be merged into is fixed there, once."""
-    forge, first = context.forge, failure.jobs[0]
-    if context.is_on_default_branch or first.run.branch != context.target:
+    theirs = failure.jobs[0].run.branch == context.target and diagnosis_on_base(context, failure)
+    if not theirs or theirs.fingerprint != failure.fingerprint:
         return None
-    base = context.base_branch
-    run = context.runs.latest_finished_run(base, first.run.workflow_path)
-    if run is None or run.state != "failure":
-        return None
-    names = {failed.job.name for failed in failure.jobs}
-    twins = [job for job in context.runs.jobs(run) if job.name in names and job.state == "failure"]
-    theirs = context.runs.diagnosed([(run, job) for job in twins[:1]])
-    if not theirs or theirs[0].diagnosis.fingerprint != failure.fingerprint:
-        return None
+    forge, base = context.forge, context.base_branch
     reason = f"{base} fails in the same way, so it is to be fixed there and not on this branch."
     if fix := next((pull for pull in forge.open_pulls(base) if origin_run_id(pull.head)), None):
         return FixResult("skipped", f"{reason} A fix is open.", mr_url=fix.url)

@@ -5,7 +5,7 @@ on. Messages are only ever added, so that providers can cache them.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
@@ -43,6 +43,7 @@ class Proposal:
     rejection: Rejection | None = None
     declined: bool = False  # the model holds that no change is right
     is_last: bool = False  # asking again would be of no use
+    is_intended: bool = False  # the model holds that the author meant the new behaviour
     cost: float = 0.0  # beside what the model client counts
 
 
@@ -53,8 +54,8 @@ class Agent(Protocol):
     def propose(self, role: ModelRole, validate: Validate) -> Proposal:
         """Makes one attempt."""
 
-    def tell(self, rejection: Rejection) -> None:
-        """Learns why its patch was undone."""
+    def tell(self, rejection: Rejection, undone: Sequence[str]) -> None:
+        """Learns why its patch was turned down, and which files were put back."""
 
 
 @dataclass
@@ -71,15 +72,18 @@ class ModelAgent:
         self._messages: list[Message] = []
         self._seen: set[str] = set()
         self._more: Selection | None = None
+        self._unanswered = Reply()  # its requests came with a patch that ended the attempt
 
     def start(self, prompt: FirstPrompt) -> None:
         self._messages = [Message("system", self.system_prompt), Message("user", prompt.text)]
-        self._more = prompt.selection
+        self._more, self._unanswered = prompt.selection, Reply()
         self._seen.clear()
 
-    def tell(self, rejection: Rejection) -> None:
+    def tell(self, rejection: Rejection, undone: Sequence[str]) -> None:
         more, self._more = self._more, None  # after its first wrong patch it sees more code
-        self._say(rejection, "undone", more.take(MORE_CONTEXT_BYTES) if more else [])
+        asked, self._unanswered = answer_requests(self._unanswered, self.sources), Reply()
+        code = more.take(MORE_CONTEXT_BYTES) if more else []
+        self._say(rejection, "undone", [*asked, *code], undone)
 
     def propose(self, role: ModelRole, validate: Validate) -> Proposal:
         prompt, explanation = self._messages[-1].content, ""
@@ -96,14 +100,14 @@ class ModelAgent:
                 return Proposal(prompt, explanation, outgrown, is_last=True)
             if reply.prose and (reply.edits or reply.declines or not explanation):
                 explanation = redact(reply.prose)[:MAX_EXPLANATION_CHARS]
-            if reply.declines and not reply.edits:
+            if reply.declines and not (reply.edits or reply.has_requests):
                 return Proposal(prompt, explanation, declined=True, is_last=True)
             if self._is_repeat(reply):
                 stuck = rejection or Rejection("The model repeated itself.")
                 return Proposal(prompt, explanation, stuck, is_last=True)
             is_over, rejection = self._act(reply, validate)
             if is_over:
-                return Proposal(prompt, explanation, rejection)
+                return Proposal(prompt, explanation, rejection, is_intended=reply.is_intended)
             role = "heavy" if reply.has_requests else role
         limit = f"{MAX_SECONDS // 60} minutes" if self._calls_left else f"{MAX_ROUNDS} rounds"
         return Proposal(
@@ -133,6 +137,7 @@ class ModelAgent:
         except (FixError, OSError) as error:
             misfit = Rejection.of_edit(error)
             if misfit.by_guard:
+                self._unanswered = reply
                 return True, misfit
             self._say(misfit, "not made", answer_requests(reply, self.sources))
             return False, misfit
@@ -143,6 +148,7 @@ class ModelAgent:
         if reply.wants_check and has_patch:
             rejection = validate()
             if rejection is None or rejection.by_guard:
+                self._unanswered = reply
                 return True, rejection
         sections = answer_requests(reply, self.sources)
         if reply.wants_check and self.patch.now == before == self.patch.kept:
@@ -155,12 +161,38 @@ class ModelAgent:
             self.patch.write(contents)
             self.sources.files |= contents.keys()
 
-    def _say(self, rejection: Rejection | None, edits: Edits, sections: list[Section]) -> None:
-        left = self._calls_left
+    def _say(
+        self,
+        rejection: Rejection | None,
+        edits: Edits,
+        sections: list[Section],
+        undone: Sequence[str] = (),
+    ) -> None:
         if rejection and (rejection.failed or rejection.violations):
             reason, detail = map(self.sources.without_secrets, (rejection.reason, rejection.detail))
             rejection = replace(rejection, reason=reason, detail=detail)
-        text = render("turn", rejection=rejection, edits=edits, sections=sections, rounds_left=left)
+        text = render_turn(self.patch, rejection, edits, undone, sections, self._calls_left)
         if self._messages[-1].role == "user":  # its last reply was unusable
             self._messages.append(Message("assistant", "(no usable reply)"))
         self._messages.append(Message("user", text))
+
+
+def render_turn(
+    patch: PatchState,
+    rejection: Rejection | None,
+    edits: Edits,
+    undone: Sequence[str],
+    sections: Sequence[Section] = (),
+    rounds_left: int | None = None,
+) -> str:
+    """The next message, which says exactly what has become of the model's edits."""
+    return render(
+        "turn",
+        rejection=rejection,
+        edits=edits,
+        undone=undone,
+        pending=patch.paths(patch.kept),
+        kept=patch.paths(patch.start) if undone else (),
+        sections=sections,
+        rounds_left=rounds_left,
+    )

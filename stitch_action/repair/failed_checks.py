@@ -46,11 +46,11 @@ def is_progress(before: Sequence[FailedCheck], after: Sequence[FailedCheck]) -> 
     trends = set()
     for now in after:
         was = next((earlier for earlier in before if earlier.check is now.check), None)
-        trends.add(_trend(was.diagnosis, now.diagnosis) if was else "worse")
+        trends.add(trend(was.diagnosis, now.diagnosis) if was else "worse")
     return "worse" not in trends and (len(after) < len(before) or "better" in trends)
 
 
-def _trend(before: Diagnosis, after: Diagnosis) -> Literal["better", "same", "worse"]:
+def trend(before: Diagnosis, after: Diagnosis) -> Literal["better", "same", "worse"]:
     was, now = (
         {(f.test_name,) if f.test_name else (f.file_path, f.error_message) for f in each.failures}
         for each in (before, after)
@@ -63,5 +63,6 @@ def _trend(before: Diagnosis, after: Diagnosis) -> Literal["better", "same", "wo
     if now == was:
         return "same"
     next_tool = not {f.tool for f in before.failures} & {f.tool for f in after.failures}
-    got_further = was and now and not was & now and (more_tests or next_tool)
+    now_builds = before.error_type == "build" and after.error_type.is_test_failure
+    got_further = was and now and not was & now and (more_tests or next_tool or now_builds)
     return "better" if got_further else "worse"

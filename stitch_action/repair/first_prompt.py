@@ -2,33 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from stitch_action.checks import Check
 from stitch_action.config.schema import Config
 from stitch_action.failures import Diagnosis
-from stitch_action.git.changes import FileChange
 from stitch_action.guard import describe_limits
 from stitch_action.intent.lookup import stitches_behind
+from stitch_action.intent.model import Stitch
 from stitch_action.redaction import MASK, redact
+from stitch_action.repair.context.author import authors_words, guidance
 from stitch_action.repair.context.log import SMALL_LOG_CHARS, log_for_model
 from stitch_action.repair.context.selection import Selection, request_bytes
-from stitch_action.repair.context.suspect import find_suspect
 from stitch_action.repair.lookups import MAX_REQUESTS
 from stitch_action.repair.prompting import render
 from stitch_action.repair.sources import Sources
+from stitch_action.repair.suspect import Suspect
 from stitch_action.repair.task import RepairTask, Section
 
 # A small failure gets a small first request: with the system message, under 8,000 bytes.
-SMALL_PROMPT_BYTES = 6100
+SMALL_PROMPT_BYTES = 5600
 LARGE_PROMPT_BYTES = 26_000
 MAX_CONTEXT_CHARS = 24_000
-MAX_STITCHES = 4
+MAX_STITCHES, MAX_STITCHES_IN_FULL = 20, 4
+MAX_PATHS = 10
 MAX_HINT_CHARS = 4000
+_OPTIONAL_PARTS = ("command", "sections", "words", "guidance", "stitches", "tried", "hints")
 
 
 @dataclass(frozen=True)
 class FirstPrompt:
     text: str
+    diagnosis: Diagnosis
+    authors_words: str
+    hints: str
     stitches: list[str]  # "id: title" of each one that the prompt carries
     selection: Selection  # it holds more, for when the first patch is wrong
 
@@ -53,7 +60,7 @@ def task_prompt(config: Config, excerpt: str, context: str = "", **evidence: obj
         context=redact(context)[:MAX_CONTEXT_CHARS],
         facts=[f"{name} {value}" for name, value in facts.items() if value],
         conventions=config.conventions,
-        **{"command": "", "sections": (), "stitches": (), "tried": (), "hints": ""} | evidence,
+        **dict.fromkeys(_OPTIONAL_PARTS, ()) | evidence,
     )
 
 
@@ -61,38 +68,51 @@ def first_prompt(
     task: RepairTask,
     config: Config,
     sources: Sources,
-    patched: Sequence[FileChange],
+    suspect: Suspect,
     diagnosis: Diagnosis,
     check: Check | None,
     tried: Sequence[str],
 ) -> FirstPrompt:
-    """`patched` is what this repair has changed so far."""
+    masked = sources.masked
     command, cwd = (redact(check.run)[:600], check.cwd) if check else ("", ".")
-    suspect = find_suspect(sources, task.suspect, patched)
     selection = Selection(sources, diagnosis, suspect, cwd, f"{task.context}\n{command}")
-    commits = [suspect.after] if suspect.after else []
-    revision = task.suspect[1] if task.suspect else None
-    history = task.workspace.history
-    stitches = stitches_behind(history, revision, selection.places, commits)[:MAX_STITCHES]
-    evidence = {
-        "command": command if cwd == "." else f"cd {cwd}\n{command}",
-        "tried": [sources.without_secrets(redact(sentence)) for sentence in tried[-6:]],
-        "hints": sources.without_secrets(redact("\n\n".join(task.hints)))[:MAX_HINT_CHARS],
-        "stitches": [
-            redact(f"{s.id}: {s.title}\n{s.intent[:800]}\nConstraints: {s.constraints[:800]}")
-            for s in stitches
-        ],
-    }
     log, context = map(sources.without_secrets, (diagnosis.excerpt, task.context))
     log = log_for_model(log, diagnosis, is_first_try=not tried)
+    prompt = partial(
+        task_prompt,
+        *(config, log, context),
+        command=command if cwd == "." else f"cd {cwd}\n{command}",
+        tried=list(map(masked, tried[-6:])),
+    )
+    # What people wrote has limits of its own, and takes no room from the code.
     overview = selection.overview()
-    fixed = request_bytes(task_prompt(config, log, context, sections=overview, **evidence))
+    fixed = request_bytes(prompt(sections=overview))
     is_small = len(log) <= SMALL_LOG_CHARS and len(context) <= SMALL_LOG_CHARS and not tried
     room = SMALL_PROMPT_BYTES - fixed if is_small else max(LARGE_PROMPT_BYTES - fixed, 10_000)
-    more = [
-        Section(each.title, sources.without_secrets(redact(each.text)))
-        for each in task.more_evidence(diagnosis)
-    ]
-    sections = [*selection.take(room), *overview, *more]
-    prompt = task_prompt(config, log, context, sections=sections, **evidence)
-    return FirstPrompt(prompt, [f"{stitch.id}: {stitch.title}" for stitch in stitches], selection)
+    code = selection.take(room)
+    more = [Section(each.title, masked(each.text)) for each in task.more_evidence(diagnosis)]
+    paths = list(dict.fromkeys(path for path, _ in selection.places))[:MAX_PATHS]
+    words = authors_words(suspect, sources, paths)
+    hints = masked("\n\n".join(task.hints))[:MAX_HINT_CHARS]
+    stitches = _stitches(suspect, selection)
+    text = prompt(
+        sections=[*code, *overview, *more],
+        words=words,
+        guidance=guidance(suspect, sources, paths),
+        stitches=[redact(_told(each, n < MAX_STITCHES_IN_FULL)) for n, each in enumerate(stitches)],
+        hints=hints,
+    )
+    titles = [redact(_told(stitch, in_full=False)) for stitch in stitches]
+    return FirstPrompt(text, diagnosis, words, hints, titles, selection)
+
+
+def _stitches(suspect: Suspect, selection: Selection) -> list[Stitch]:
+    """Those behind any line that is shown, then those behind the suspect commits."""
+    found = stitches_behind(suspect.history, suspect.revision, selection.places, suspect.commits())
+    return found[:MAX_STITCHES]
+
+
+def _told(stitch: Stitch, in_full: bool) -> str:
+    title = f"{stitch.id}: {stitch.title}"
+    details = f"\n{stitch.intent[:800]}\nConstraints: {stitch.constraints[:800]}"
+    return title + details if in_full else title

@@ -7,12 +7,23 @@ from stitch_action.autofix import autofix, format_edited_files
 from stitch_action.checks import Check
 from stitch_action.config.schema import Config
 from stitch_action.failures import Diagnosis
+from stitch_action.git.workspace import Snapshot
+from stitch_action.guard import Violation
 from stitch_action.repair.failed_checks import FailedCheck
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.rejection import Rejection, guard_patch
+from stitch_action.repair.snapshots import update_snapshots
 from stitch_action.repair.task import RepairTask
 from stitch_action.repair.verifier import Verifier
 from stitch_action.results import Progress
+
+
+@dataclass(frozen=True)
+class HeldBack:
+    """A patch by tools that no check contradicts, and that a human must accept."""
+
+    tree: Snapshot
+    tools: list[str]
 
 
 @dataclass
@@ -23,6 +34,7 @@ class ToolFix:
     conflict: str = ""
     suggestion: str = ""  # a sentence on how to tell stitch of a fixer that it does not know
     rejection: Rejection | None = None
+    held_back: HeldBack | None = None  # if `rejection` is for review
     not_run: list[str] = field(default_factory=list)  # as in AutofixResult
 
 
@@ -91,13 +103,36 @@ class ToolFixer:
 
         self.progress("Guarding the patch")
         rejection = guard_patch(task, self.config, patch.changes(before), "tool", diagnosis)
-        result.failed = [] if rejection else self.verifier.run(last_run)
-        if harm := [each for each in result.failed if each.blames_patch]:
-            rejection = Rejection.of_checks(harm)
         if rejection:
-            patch.reset(before)
-            return replace(result, failed=failed, tools=[], rejection=rejection)
-        return result
+            return self._undo(result, before, rejection)
+        still_failed = self.verifier.run(last_run)
+        if harm := [each for each in still_failed if each.blames_patch]:
+            return self._undo(result, before, Rejection.of_checks(harm))
+        return replace(result, failed=still_failed)
+
+    def update_snapshots(self, failed: Sequence[FailedCheck], diagnosis: Diagnosis) -> ToolFix:
+        """New snapshots are never a fix, wherever they stand: they would bless a bug as well."""
+        patch, before = self.patch, self.patch.now
+        result = ToolFix(failed, update_snapshots(self.task, patch, failed, self.progress))
+        if not result.tools:
+            return result
+        changes = patch.changes(before)
+        rejection = guard_patch(self.task, self.config, changes, "tool", diagnosis)
+        if not rejection or (rejection.for_review and rejection.is_safe_to_run):
+            said = "A snapshot changes."
+            found = [
+                Violation("expectation-changed", c.path, 0, said, "expectation") for c in changes
+            ]
+            rejection = Rejection("New snapshots go to review.", by_guard=True, violations=found)
+        return self._undo(result, before, rejection)
+
+    def _undo(self, result: ToolFix, before: Snapshot, rejection: Rejection) -> ToolFix:
+        may_run = rejection.for_review and rejection.is_safe_to_run
+        if may_run and (failed := self.verifier.run()):
+            rejection = Rejection.of_checks(failed)
+        held_back = HeldBack(self.patch.now, result.tools) if rejection.for_review else None
+        self.patch.reset(before)
+        return replace(result, tools=[], rejection=rejection, held_back=held_back)
 
     def format_edits(self, diagnosis: Diagnosis) -> bool:
         """Runs the project's formatters on a model's latest edits. True if they changed a file."""

@@ -1,6 +1,6 @@
 """A caller's own agent, in place of stitch's. Its patches face the same guard and checks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -8,11 +8,10 @@ from stitch_action.errors import FixError
 from stitch_action.llm.client import ModelRole
 from stitch_action.llm.errors import BudgetExhaustedError
 from stitch_action.llm.thinking import without_thinking
-from stitch_action.repair.agent import Proposal, Validate
+from stitch_action.repair.agent import Proposal, Validate, render_turn
 from stitch_action.repair.edits import edited_files
 from stitch_action.repair.first_prompt import FirstPrompt
 from stitch_action.repair.patch import PatchState
-from stitch_action.repair.prompting import render
 from stitch_action.repair.rejection import Rejection
 from stitch_action.repair.replies import read_reply
 from stitch_action.repair.sources import Sources
@@ -39,8 +38,8 @@ class OwnAgent:
     def start(self, prompt: FirstPrompt) -> None:
         self._prompt = prompt.text
 
-    def tell(self, rejection: Rejection) -> None:
-        news = render("turn", rejection=rejection, edits="undone", sections=[], rounds_left=None)
+    def tell(self, rejection: Rejection, undone: Sequence[str]) -> None:
+        news = render_turn(self.patch, rejection, "undone", undone)
         self._prompt += f"\n\n{self.sources.without_secrets(news)}"
 
     def propose(self, role: ModelRole, validate: Validate) -> Proposal:

@@ -1,6 +1,6 @@
 """The patch that a repair builds up in its workspace, and the snapshots that it can go back to."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from stitch_action.git.changes import FileChange
@@ -45,8 +45,8 @@ class PatchState:
             if path in latest or not is_generated(path, change.after or b"")
         ]
 
-    def write(self, contents: dict[str, bytes]) -> None:
-        """Writes all of the files or none."""
+    def write(self, contents: Mapping[str, bytes | None]) -> None:
+        """Writes all of the files or none. None deletes one."""
         before = self.now
         try:
             with self.editing():

@@ -7,7 +7,7 @@ here runs a check; verifier.py does, and asks these functions what the runs show
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from stitch_action.diagnosis import doubt_about_pass, same_failure
+from stitch_action.diagnosis import doubt_about_pass, failures_beyond, same_failure
 from stitch_action.diagnosis.identity import name_of_test
 from stitch_action.failures import Diagnosis, ErrorType
 
@@ -34,6 +34,18 @@ def failed_both_times(first: Diagnosis, second: Diagnosis) -> Diagnosis | None:
     common = failed_tests(first) & failed_tests(second)
     kept = tuple(f for f in first.failures if not f.test_name or name_of_test(f) in common)
     return replace(first, failures=kept) if common else None
+
+
+def without(failures: Sequence[Diagnosis], known: Diagnosis | None) -> list[Diagnosis]:
+    """What is left of each, once the failures in `known` are taken out."""
+    if known is None:
+        return list(failures)
+    rests = (replace(each, failures=tuple(failures_beyond(each, known))) for each in failures)
+    return [
+        rest
+        for rest, whole in zip(rests, failures, strict=True)
+        if rest.failures or not whole.failures
+    ]
 
 
 def doubt_about(output: str, failures: Sequence[Diagnosis], *, whole_suite: bool = True) -> str:

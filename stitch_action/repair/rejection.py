@@ -38,6 +38,14 @@ class Rejection:
     def has_only_size_violations(self) -> bool:
         return all(violation.review == "size" for violation in self.violations)
 
+    @property
+    def changes_tests(self) -> bool:
+        return any(violation.changes_tests for violation in self.violations)
+
+    @property
+    def changes_only_tests(self) -> bool:
+        return all(violation.changes_tests for violation in self.violations)
+
     @classmethod
     def of_edit(cls, error: Exception) -> "Rejection":
         """For edits that do not fit their file, or that aim at one which a model may not touch."""

@@ -10,7 +10,7 @@ _OPEN = re.compile(r"\s*<{5,9} ?(?:SEARCH|ORIGINAL)\b>?:?(.*)", re.I)
 _DIVIDE = re.compile(r"\s*={5,9}\s*")
 _CLOSE = re.compile(r"\s*>{5,9} ?(?:REPLACE|UPDATED)\b.*", re.I)
 _FENCE = re.compile(r"\s*(?:```|~~~)")
-_REQUEST = re.compile(r"(READ|GREP|SEARCH|CHECK|NO[_ ]CHANGE)\b[*`]*:?(.*)")
+_REQUEST = re.compile(r"(READ|GREP|SEARCH|CHECK|INTENDED|NO[_ ]CHANGE)\b[*`]*:?(.*)")
 _LABEL = re.compile(r"^(?:#+|//|-|\d+\.)\s+|^(?:file(?:name)?|path|edit)\b\**:?\**\s+", re.I)
 _PATH = re.compile(r"[\w.@+\[(/-][^`'\"<>|*?:,;]*")
 MAX_PATH_CHARS = 300
@@ -30,6 +30,7 @@ class Reply:
     searches: list[str] = field(default_factory=list)
     wants_check: bool = False
     declines: bool = False  # it holds that no change to the code is right
+    is_intended: bool = False  # it updates tests because the author meant the new behaviour
     flaw: str = ""  # why its edits cannot be used
     prose: str = ""
 
@@ -101,6 +102,9 @@ def _add_request(reply: Reply, verb: str, argument: str) -> list[str]:
     """Returns what belongs to the reply's prose."""
     if verb == "CHECK":
         reply.wants_check = True
+    elif verb == "INTENDED":
+        reply.is_intended = True
+        return [argument]
     elif verb == "READ":
         reply.reads.append(argument.strip("`*'\" "))
     elif verb in ("GREP", "SEARCH"):

@@ -6,28 +6,37 @@ from dataclasses import replace
 from stitch_action.checks import Check, Runner
 from stitch_action.config.settings import PROVIDERS, Settings
 from stitch_action.failures import Diagnosis
-from stitch_action.git.workspace import Snapshot
 from stitch_action.guard import Violation
+from stitch_action.repair.failed_checks import combined_diagnosis
+from stitch_action.repair.fixers import HeldBack
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.rejection import Rejection, describe_violation
 from stitch_action.repair.replay import Replay
+from stitch_action.repair.reverts import Revert, Reverts
 from stitch_action.repair.verifier import Verifier
 from stitch_action.results import Escalation, FixResult, PatchSource
 from stitch_action.text import counted
 
 MAX_VIOLATIONS_NAMED = 5
+MAX_FAILURES_NAMED = 5
 
 
 class Reporter:
     def __init__(
-        self, settings: Settings, patch: PatchState, replay: Replay, verifier: Verifier
+        self,
+        settings: Settings,
+        patch: PatchState,
+        replay: Replay,
+        verifier: Verifier,
+        reverts: Reverts,
     ) -> None:
         self._settings, self._patch = settings, patch
-        self._replay, self._verifier = replay, verifier
+        self._replay, self._verifier, self._reverts = replay, verifier, reverts
         self.tools: list[str] = []  # the project's tools that fixed something before any model
         self.suggestion = ""  # ends the reason of an escalation
         self.explanations: list[str] = []  # of the model's patches that were kept
         self.for_review: FixResult | None = None  # offered if no better patch is found
+        self._progress: FixResult | None = None  # the furthest patch that leaves a failure
         self._last_rejection: Rejection | None = None  # by the guard or a check
 
     def nothing_fails(self) -> FixResult:
@@ -69,16 +78,53 @@ class Reporter:
         return self._with_patch(_escalation(Escalation.NOT_APPLIED, reason), source, "")
 
     def objected_to(self, objection: str, explanation: str) -> FixResult:
-        return self._needs_review(f"{self._evidence()} {objection}", explanation)
+        return self._needs_review(f"{self._evidence()} {objection}", "model", explanation)
 
-    def remember(self, rejection: Rejection, explanation: str) -> None:
-        """Hears of a rejected patch while it is still in the workspace."""
+    def reverted(self, revert: Revert, explanation: str) -> FixResult:
+        """An earlier patch for review is the better offer, since it keeps the author's work."""
+        if self.for_review:
+            also = "The only other patch that passed was a revert of the change."
+            return replace(self.for_review, reason=f"{self.for_review.reason} {also}")
+        advice = "If that change is deliberate, turn this down and update what it breaks."
+        why = f"{revert.sentence} {advice} {self._evidence()}"
+        return self._needs_review(why, "model", explanation)
+
+    def remember(self, rejection: Rejection, explanation: str, *, got_further: bool) -> None:
+        """Hears of a model's rejected patch while it is still in the workspace."""
         if rejection.by_guard or rejection.failed:
             self._last_rejection = rejection
         if rejection.for_review:
-            self.for_review = self._sent_to_review(rejection, explanation)
+            self.for_review = self._sent_to_review(rejection, "model", explanation)
+        if got_further:
+            remaining = combined_diagnosis(rejection.failed)
+            self.remember_progress(remaining, "model", explanation, rejection.violations)
 
-    def _sent_to_review(self, rejection: Rejection, explanation: str) -> FixResult:
+    def remember_tools(self, held_back: HeldBack, rejection: Rejection) -> None:
+        """Hears of a patch by the project's tools that goes to review."""
+        with self._patch.temporarily():
+            self._patch.reset(held_back.tree)
+            result = self._sent_to_review(rejection, "tool", "")
+        made = f"Written by {', '.join([*self.tools, *held_back.tools])}, with no model."
+        self.for_review = replace(result, explanation=made)
+
+    def remember_progress(
+        self,
+        remaining: Diagnosis,
+        source: PatchSource,
+        explanation: str = "",
+        violations: Sequence[Violation] = (),
+    ) -> None:
+        """Hears that the patch in the workspace fixes a failure, and leaves `remaining`."""
+        said = f"The patch fixes only a part, and leaves {_named(remaining)}."
+        reason = f"{said} {_list(violations)}" if violations else said
+        result = self._with_patch(FixResult("escalate", reason), source, explanation)
+        if source == "tool":
+            result = replace(result, explanation=self._by_tools("Part can be fixed"))
+        self._progress = replace(result, remaining=remaining)
+
+    def _sent_to_review(
+        self, rejection: Rejection, source: PatchSource, explanation: str
+    ) -> FixResult:
         names = _names(each.check for each in self._verifier.unpatched)
         tests = {violation.path for violation in rejection.violations if violation.changes_tests}
         if not rejection.is_safe_to_run:
@@ -86,10 +132,11 @@ class Reporter:
         elif not self._verifier.reproduced:
             evidence = "It is not proven."
         elif self._verifier.fails_without(tests):
-            evidence = f"{names} passes only with these changes to tests."
+            verdict = "gets past the failure" if self._verifier.inherited else "passes"
+            evidence = f"{names} {verdict} only with these changes to tests."
         else:
-            evidence = f"{names} failed before the patch and passed after it."
-        return self._needs_review(f"{evidence} {_list(rejection.violations)}", explanation)
+            evidence = self._before_and_after()
+        return self._needs_review(f"{evidence} {_list(rejection.violations)}", source, explanation)
 
     def not_the_code(self, diagnosis: Diagnosis) -> FixResult:
         reason = f"No patch can fix this failure ({diagnosis.error_type}). {diagnosis.cause}"
@@ -115,39 +162,56 @@ class Reporter:
             return self.escalate(Escalation.MAX_ATTEMPTS_REACHED, reason)
         return self.escalate(Escalation.NO_CHANGES, reason)
 
+    def model_failed(self, why: str) -> FixResult:
+        """A patch that the model has made so far is still offered."""
+        if self.for_review or (self._progress and self._progress.patch_source == "model"):
+            return self.escalate(Escalation.NO_MODEL, why)
+        return replace(self._progress or FixResult("error", ""), status="error", reason=why)
+
     def escalate(self, code: Escalation, reason: str) -> FixResult:
         """Hands the failure to a human, with the most useful patch that there is."""
         if self.for_review:
             return self.for_review
-        result = _escalation(code, f"{reason} {self.suggestion}".strip())
-        if not self.tools:
-            return result
-        result = self._with_diff(result, self._patch.after_fixers)
-        return replace(result, patch_source="tool", explanation=self._by_tools("Part can be fixed"))
+        result = self._progress or _escalation(code, "")
+        reasons = (reason, result.reason, self.suggestion)
+        return result.escalated(code, " ".join(filter(None, reasons)))
 
     def _with_patch(self, result: FixResult, source: PatchSource, explanation: str) -> FixResult:
+        patch, revert = self._patch, self._reverts.in_patch() if source == "model" else None
         if source == "tool":
             explanation = self._by_tools("Fixed")
         else:
-            by_tools = self._by_tools("Part was fixed")
-            explanation = _paragraphs(*self.explanations, explanation, by_tools)
-        result = self._with_diff(result, self._patch.now)
-        return replace(result, patch_source=source, explanation=explanation)
+            undone, by_tools = revert.sentence if revert else "", self._by_tools("Part was fixed")
+            explanation = _paragraphs(*self.explanations, explanation, undone, by_tools)
+        inherited = self._verifier.inherited
+        return replace(
+            result,
+            diff=patch.workspace.diff(patch.start, patch.now),
+            files_changed=patch.paths(patch.start),
+            patch_source=source,
+            explanation=explanation,
+            remaining=combined_diagnosis(inherited) if inherited else None,
+            not_checked=[
+                f"the rest of `{each.check.name}`, which still fails as it did before this change, "
+                f"on {_named(each.diagnosis)}"
+                for each in inherited
+            ],
+        )
 
-    def _needs_review(self, why: str, explanation: str) -> FixResult:
+    def _needs_review(self, why: str, source: PatchSource, explanation: str) -> FixResult:
         reason = f"Only a human can tell whether this patch is right. {why}"
-        return self._with_patch(_escalation(Escalation.NEEDS_REVIEW, reason), "model", explanation)
-
-    def _with_diff(self, result: FixResult, tree: Snapshot) -> FixResult:
-        workspace, start = self._patch.workspace, self._patch.start
-        paths = [change.path for change in workspace.changes(start, tree)]
-        return replace(result, diff=workspace.diff(start, tree), files_changed=paths)
+        return self._with_patch(_escalation(Escalation.NEEDS_REVIEW, reason), source, explanation)
 
     def _evidence(self) -> str:
         if not self._verifier.can_prove:
             return "The patch passed the guard but is not proven."
+        return f"{self._before_and_after()}{self._fetched_tools_note()}"
+
+    def _before_and_after(self) -> str:
         names = _names(each.check for each in self._verifier.unpatched)
-        return f"{names} failed before the patch and passed after it.{self._fetched_tools_note()}"
+        if self._verifier.inherited:
+            return f"With the patch, {names} shows no failure that was not there before the change."
+        return f"{names} failed before the patch and passed after it."
 
     def _by_tools(self, verb: str) -> str:
         return f"{verb} by {', '.join(self.tools)}, with no model." if self.tools else ""
@@ -184,6 +248,13 @@ def _list(violations: Sequence[Violation]) -> str:
     named = " ".join(map(describe_violation, violations[:MAX_VIOLATIONS_NAMED]))
     more = len(violations) - MAX_VIOLATIONS_NAMED
     return f"The guard found: {named}" + (f" And {more} more." if more > 0 else "")
+
+
+def _named(diagnosis: Diagnosis) -> str:
+    names = list(dict.fromkeys(each.test_name or each.summary[:120] for each in diagnosis.failures))
+    more = len(names) - MAX_FAILURES_NAMED
+    listed = ", ".join(names[:MAX_FAILURES_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return listed or diagnosis.cause.rstrip(".") or "another failure"
 
 
 def _names(checks: Iterable[Check]) -> str:

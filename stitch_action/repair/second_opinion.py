@@ -8,31 +8,41 @@ from stitch_action.failures import Diagnosis, ErrorType
 from stitch_action.git.diffs import split_diff
 from stitch_action.llm.client import Message, ModelClient
 from stitch_action.llm.errors import BudgetExhaustedError, ModelError
+from stitch_action.repair.first_prompt import FirstPrompt
 from stitch_action.repair.prompting import render
+from stitch_action.repair.reverts import Revert
 from stitch_action.repair.sources import Sources
 
 # With the template, these leave 1,000 of 3,000 bytes for a small diff. A diff is never cut.
-MAX_FAILURE_BYTES = 800
+MAX_FAILURE_BYTES = 600
+MAX_WORDS_BYTES = 400  # thrice that where the patch undoes some of what they are about
 MAX_AIM_BYTES = 300
 MAX_OBJECTION_CHARS = 600
 
 
-def is_test_or_type_failure(diagnosis: Diagnosis) -> bool:
-    """A failure of no known kind may be a test's."""
+def needs_second_opinion(diagnosis: Diagnosis, revert: Revert | None) -> bool:
+    """For a test or a type check, a failure of no known kind, or a patch that undoes some of the
+    author's work. To remove a line is often just what a linter asks for."""
     kinds = {diagnosis.error_type, *(failure.category for failure in diagnosis.failures)}
-    is_unknown = diagnosis.error_type == ErrorType.UNKNOWN
     return (
         diagnosis.names_a_test
-        or is_unknown
+        or diagnosis.error_type == ErrorType.UNKNOWN
         or any(kind.is_test_failure or kind.is_type_error for kind in kinds)
+        or bool(revert and (revert.puts_lines_back or diagnosis.error_type != ErrorType.LINT))
     )
 
 
 def second_opinion(
-    client: ModelClient, sources: Sources, diagnoses: Sequence[Diagnosis], diff: str, aim: str
+    client: ModelClient,
+    sources: Sources,
+    prompts: Sequence[FirstPrompt],
+    diff: str,
+    aim: str,
+    revert: Revert | None,
 ) -> str:
     """Why the patch should go to review; "" if the model answers OK."""
-    failure = "\n".join(map(_summary, diagnoses))
+    failure = "\n".join(_summary(prompt.diagnosis) for prompt in prompts)
+    words = "\n".join([*prompts[-1].stitches, prompts[-1].authors_words]).strip()
     paths = (file.path for file in split_diff(diff))
     sources.sent.update(path for path in paths if not sources.is_secret(path))
     question = render(
@@ -40,6 +50,9 @@ def second_opinion(
         failure=_within(sources.without_secrets(failure), MAX_FAILURE_BYTES),
         diff=sources.masked_diff(diff),
         aim=_within(aim, MAX_AIM_BYTES),
+        words=_within(words, MAX_WORDS_BYTES * (3 if revert else 1)),
+        hints=_within(prompts[-1].hints, MAX_WORDS_BYTES),
+        revert=revert.sentence if revert else "",
     )
     try:
         answer = client.ask("light", [Message("user", question)]).content.strip()

@@ -13,7 +13,7 @@ from stitch_action.errors import FixError
 from stitch_action.git.diffs import split_diff
 from stitch_action.git.files import size_of
 from stitch_action.git.workspace import Workspace
-from stitch_action.redaction import is_source_code, redact_source
+from stitch_action.redaction import is_source_code, redact, redact_source
 from stitch_action.repair.known_secrets import KnownSecrets
 
 MAX_SOURCE_BYTES = 5_000_000
@@ -128,6 +128,10 @@ class Sources:
 
     def without_secrets(self, log: str) -> str:
         return self._secrets.masked_in_log(log)
+
+    def masked(self, text: str) -> str:
+        """The same for text that, unlike a diagnosis, has not been redacted yet."""
+        return self.without_secrets(redact(text))
 
 
 def encoding_of(content: bytes) -> str:

@@ -29,6 +29,17 @@ class Section:
     text: str
 
 
+@dataclass(frozen=True)
+class Branch:
+    """The branch that fails, as commits in the workspace's history."""
+
+    tip: str
+    merge_base: str = ""  # with the branch that it is to be merged into, if there is one
+    description: str = ""  # its pull request's title and text
+    # The default branch's head. Its AGENTS.md counts, since any author can change a branch's.
+    trusted: str = ""
+
+
 class Supervisor:
     """Hooks by which a caller can watch or stop a repair. These defaults do nothing."""
 
@@ -62,7 +73,9 @@ class RepairTask:
     # The same, where it is costly to find. It is asked for only when a prompt is written.
     more_evidence: Callable[[Diagnosis], Sequence[Section]] = lambda diagnosis: ()
     hints: Sequence[str] = ()  # what maintainers ask of the patch. The guard never sees them.
-    # Two commits in workspace.history: the suspect change lies between them.
+    # Called only when a model is needed, as it may fetch. With None, the checkout's own branch.
+    branch: Callable[[], Branch] | None = None
+    # In place of a branch, two commits in workspace.history: the suspect change lies between them.
     suspect: tuple[str, str] | None = None
     # On a retry the workspace holds the earlier attempts. The guard judges from here, before them.
     baseline: Snapshot | None = None

@@ -9,6 +9,7 @@ from stitch_action.diagnosis import same_failure
 from stitch_action.failures import Diagnosis, ErrorType
 from stitch_action.git.workspace import Snapshot
 from stitch_action.repair import proof
+from stitch_action.repair.base_failures import BaseFailures
 from stitch_action.repair.failed_checks import FailedCheck
 from stitch_action.repair.flaky_reruns import all_tests, only_failed_tests
 from stitch_action.repair.patch import PatchState
@@ -35,8 +36,12 @@ class _Stage:
 
 
 class Verifier:
-    def __init__(self, task: RepairTask, patch: PatchState, replay: Replay) -> None:
-        self._task, self._patch, self._replay = task, patch, replay
+    def __init__(
+        self, task: RepairTask, patch: PatchState, replay: Replay, base: BaseFailures | None = None
+    ) -> None:
+        """Without `base`, every failure is held against a patch."""
+        self._task, self._patch, self._replay, self._base = task, patch, replay, base
+        self._inherited: dict[Snapshot, list[FailedCheck]] = {}
         self._stages: list[_Stage] = []
         self._flaky: list[Check] = []  # a test of theirs failed, and then passed with no change
         self._erratic: list[Check] = []  # they failed in another way each time
@@ -56,6 +61,11 @@ class Verifier:
     def can_prove(self) -> bool:
         """Whether a patch is proven once `run` finds nothing."""
         return self.reproduced and not self._erratic and not self._unseen()[0]
+
+    @property
+    def inherited(self) -> list[FailedCheck]:
+        """What still fails with the patch, as it did before the author's change."""
+        return self._inherited.get(self._patch.now, [])
 
     def run_unpatched(self) -> list[FailedCheck]:
         self._user_files = self._task.user_files()
@@ -77,7 +87,16 @@ class Verifier:
         failed = self._judge(self._replay.run_all(known))
         if failed and all(map(self._may_be_chance, failed)):
             failed = self._judge(self._replay.run_all())
-        return failed or [found for c in self._replay.checks if (found := self._second_pass(c))]
+        if (
+            failed
+            and self._base
+            and self._base.are_all_that_is_left(self._stages[-1].failed, failed)
+        ):
+            self._inherited[self._patch.now], failed = failed, []
+        failed = failed or [found for c in self._replay.checks if (found := self._second_pass(c))]
+        if failed:
+            self._inherited.pop(self._patch.now, None)
+        return failed
 
     def fails_without(self, paths: Collection[str]) -> bool:
         """Whether the checks need the patch's changes to these files."""
@@ -145,7 +164,9 @@ class Verifier:
 
     def _second_pass(self, check: Check) -> FailedCheck | None:
         """Runs a check again that has just passed, if its failure may have been flaky."""
-        failures = [each for each in self._failures_of(check) if proof.may_be_flaky(each)]
+        old = next((each.diagnosis for each in self.inherited if each.check is check), None)
+        fixed = proof.without(self._failures_of(check), old)
+        failures = [each for each in fixed if proof.may_be_flaky(each)]
         if not failures:
             return None
         whole, selection = all_tests(failures), only_failed_tests(failures)
@@ -157,14 +178,20 @@ class Verifier:
                 return None
             passes_needed = 2
         for _ in range(passes_needed):
-            for failed in self._judge([self._replay.run_up_to(check, whole)]):
+            run = self._replay.run_up_to(check, whole)
+            if old and run.failure and not proof.without([run.failure], old):
+                run = replace(run, failure=None)
+            for failed in self._judge([run], failures if old else None):
                 return replace(failed, doubt=failed.doubt or "It failed when it was run again.")
         return None
 
-    def _judge(self, runs: Sequence[CheckRun]) -> list[FailedCheck]:
+    def _judge(
+        self, runs: Sequence[CheckRun], fixed: list[Diagnosis] | None = None
+    ) -> list[FailedCheck]:
+        """`fixed` are the failures that must be seen to be gone, if not all of the check's."""
         failed = []
         for run in runs:
-            earlier = self._failures_of(run.check)
+            earlier = fixed or self._failures_of(run.check)
             if run.failure:
                 failed.append(FailedCheck(run.check, run.failure, is_new=not earlier))
             elif doubt := proof.doubt_about(run.outcome.output, earlier):

@@ -120,7 +120,8 @@ class CIFixWorkflow:
         self.result = result = loop.run()
         in_attempts = sum(attempt.cost for attempt in self.attempts[earlier:])
         self._other_cost += max((result.usage.cost_usd or 0.0) - in_attempts, 0.0)
-        self._succeeded = loop.ran_every_check and result.status in ("fixed", "rerun", "skipped")
+        passes = result.status in ("fixed", "rerun", "skipped") and not result.remaining
+        self._succeeded = passes and loop.ran_every_check
         return result
 
     def _settings_for(self, root: Path | None) -> Settings:

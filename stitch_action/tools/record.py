@@ -85,6 +85,14 @@ class Rerun(NamedTuple):
         return f'export {self.variable}="{self.present_value}"{added}\n'
 
 
+class Snapshots(NamedTuple):
+    """How a test runner is told to write its snapshots afresh."""
+
+    stale: str  # a pattern for how it reports one that differs or is missing
+    flag: str = ""  # added to its command
+    script: str = ""  # runs the whole `{check}` to the same effect, where the flag cannot be added
+
+
 @dataclass(frozen=True, eq=False)
 class Tool:
     """Fields that hold several words, globs or keys separate them by spaces."""
@@ -110,6 +118,7 @@ class Tool:
     tallies: tuple[str, ...] = ()
     passed_test: str = ""  # an RE2 pattern for the line that gives the `name` of a test that passed
     rerun: Rerun | None = None
+    snapshots: Snapshots | None = None
     # The variable that moves its cache, if that holds absolute paths and is shared by checkouts.
     cache_variable: str = ""
     flake8_message: str = ""  # how its report starts where a flake8 plug-in runs it

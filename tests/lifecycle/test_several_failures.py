@@ -27,7 +27,7 @@ def test_two_causes_are_one_commit(team):
 
 
 def test_one_mistake_behind_two_failures_is_one_call(team):
-    team.start().propose({"shop.py": "def total(prices):\n    return sum(price)\n"})
+    team.start().propose(BUG | {"shop.py": "def total(prices):\n    return sum(price)\n"})
     team.answers(edit("    return sum(price)", "    return sum(prices)"))
     pushed, verified = team.drain()
     assert [job["status"] for job in pushed["jobs"]] == ["fixed", "fixed"]

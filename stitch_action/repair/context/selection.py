@@ -1,7 +1,6 @@
 """Fills a prompt with the code and the changes that lie nearest to the failure."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -9,10 +8,11 @@ from functools import partial
 from stitch_action.failures import Diagnosis
 from stitch_action.guard import is_generated
 from stitch_action.repair.context.code_map import CodeMap
+from stitch_action.repair.context.hunks import Hunk, changed_files, hunks_of
 from stitch_action.repair.context.snippets import Snippet, SnippetFinder
-from stitch_action.repair.context.suspect import Hunk, Suspect
 from stitch_action.repair.context.windows import file_section, import_lines, views_of
 from stitch_action.repair.sources import Sources
+from stitch_action.repair.suspect import Suspect, is_prose
 from stitch_action.repair.task import Section
 
 # What lies this near is shown even when the prompt has to grow for it.
@@ -20,14 +20,14 @@ ESSENTIAL = 1.0
 MAX_BYTES = 40_000
 _SECTION_BYTES = 70  # its tags, less the path
 _MARK_BYTES = 20
-_PROSE = re.compile(r"(?i)\.(md|rst|adoc)$|(^|/)(change|release|readme|news)[^/.]*(\.txt)?$")
 
 
 class Selection:
     def __init__(
         self, sources: Sources, diagnosis: Diagnosis, suspect: Suspect, cwd: str, evidence: str
     ) -> None:
-        self._sources, self._suspect = sources, suspect
+        self._sources = sources
+        self._title = f"what {suspect.change.name} changed" if suspect.change else ""
         self._code = CodeMap(sources)
         self._finder = SnippetFinder(sources, self._code, diagnosis, cwd)
         self._finder.find(evidence)
@@ -36,7 +36,9 @@ class Selection:
         self._new_lines: dict[str, set[int]] = defaultdict(set)
         self._new_hunks: list[Hunk] = []
         reached = {snippet.path for snippet in self._finder.snippets}
-        self._hunks = {hunk: self._distance_of(hunk) for hunk in suspect.hunks(sources, reached)}
+        self._changed = [path for path in changed_files(suspect, reached) if not is_prose(path)]
+        hunks = hunks_of(suspect, sources, reached)
+        self._hunks = {hunk: self._distance_of(hunk) for hunk in hunks}
         self._imports_matter = bool(self._finder.mentions) or diagnosis.error_type.is_light
         # A linter's complaint is fixed where it stands.
         self._max_distance = 2.5 if diagnosis.error_type in ("lint", "format") else 100
@@ -45,13 +47,16 @@ class Selection:
 
     @property
     def places(self) -> list[tuple[str, int]]:
-        """The lines whose history may say why the code is as it is."""
-        near = [snippet for snippet in self._finder.snippets if snippet.distance <= 2][:12]
-        return [
+        """The lines that were shown, nearest to the failure first."""
+        near = [
             (snippet.path, line)
-            for snippet in near
-            for line in snippet.focus or range(snippet.span[0], snippet.span[1] + 1)[:40]
+            for snippet in self._finder.snippets
+            for line in (*snippet.focus, *range(snippet.span[0], snippet.span[1] + 1))
+            if line in self._shown[snippet.path]
         ]
+        rest = [(path, line) for path, lines in self._shown.items() for line in sorted(lines)]
+        changed = [(hunk.path, line) for hunk in self._shown_hunks for line in hunk.lines]
+        return list(dict.fromkeys([*near, *sorted(changed), *rest]))
 
     def overview(self) -> list[Section]:
         """Short pointers to what a model may want to READ."""
@@ -60,10 +65,10 @@ class Selection:
             rows = (f"{hit.path}:{hit.line}: {hit.text.strip()[:120]}" for hit in mentions)
             sections.append(Section("where the missing name occurs", "\n".join(rows)))
             self._sources.sent.update(hit.path for hit in mentions)
-        paths = self._suspect.paths
+        paths = self._changed
         if set(paths) - {hunk.path for hunk in self._hunks} or len(paths) > 2:
             more = [f"and {len(paths) - 8} more"] if len(paths) > 8 else []
-            sections.append(Section(f"{self._suspect.title}: files", "\n".join(paths[:8] + more)))
+            sections.append(Section(f"{self._title}: files", "\n".join(paths[:8] + more)))
         if not self._finder.snippets:
             nearest_first = sorted(self._sources.files, key=lambda path: (path.count("/"), path))
             sections.append(
@@ -85,9 +90,7 @@ class Selection:
         code, new = self._code, {path: lines for path, lines in self._new_lines.items() if lines}
         sections = [file_section(path, code.lines(path), lines) for path, lines in new.items()]
         if self._new_hunks:
-            sections.append(
-                Section(self._suspect.title, "\n".join(h.text for h in self._new_hunks))
-            )
+            sections.append(Section(self._title, "\n".join(h.text for h in self._new_hunks)))
         self._sources.sent.update(new, (hunk.path for hunk in self._new_hunks))
         return sections
 
@@ -97,14 +100,14 @@ class Selection:
         touched = [
             p for p in snippets if p.span[0] <= hunk.lines[-1] and hunk.lines[0] <= p.span[1]
         ]
-        is_small = len(self._suspect.paths) <= 3 and len(hunk.lines) <= 10
+        is_small = len(self._changed) <= 3 and len(hunk.lines) <= 10
         for snippet in touched:
             snippet.distance = min(snippet.distance, ESSENTIAL if is_small else 1.8)
             snippet.focus = snippet.focus or [max(hunk.lines[0], snippet.span[0])]
         if touched:
             return 1.2 if is_small else 3
         if hunk.path not in {hit.path for hit in self._finder.mentions} and not snippets:
-            if _PROSE.search(hunk.path):
+            if is_prose(hunk.path):
                 return float("inf")
             return 3.5 if is_small else 9
         return 1.9 if is_small or self._finder.mentions else 5

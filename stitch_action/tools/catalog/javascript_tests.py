@@ -10,17 +10,19 @@ from stitch_action.tools.log_format import (
     Format,
     place,
 )
-from stitch_action.tools.record import Role, Tool
+from stitch_action.tools.record import Role, Snapshots, Tool
 
 _FRAME = "|".join(JavaScript.frames)
 _TICKED = r"^\s*(?:[\x{2713}\x{2714}\x{221a}]|ok \d+ -) (?P<name>.+?)(?: \(?[\d.]+ ?m?s\)?)?$"
 _THROWN = rf"^\s*(?P<rule>{EXCEPTION})(?: \[\w+\])?: (?P<message>.*)"
+_JEST_SNAPSHOTS = Snapshots(r"Snapshot name: `|snapshots? failed", flag="-u")
 
 TOOLS = (
     Tool(
         "jest",
         Role.TEST,
         check="jest",
+        snapshots=_JEST_SNAPSHOTS,
         settings=f"{config_files('jest')} jest-*.json",
         changed_only=(
             "package.json jest.config.js jest.config.ts jest.config.mjs jest.config.cjs",
@@ -51,6 +53,11 @@ TOOLS = (
         "vitest",
         Role.TEST,
         check="vitest run",
+        snapshots=Snapshots(
+            r"Snapshot `.*` mismatched|Snapshots +\d+ failed|Obsolete snapshots found",
+            flag="-u",
+            script="export UPDATE_SNAPSHOT=1\n{check}",
+        ),
         settings=f"{config_files('vitest')} vitest.workspace.*",
         changed_only=(
             "vitest.config.ts vitest.config.js vitest.config.mts vite.config.ts vite.config.js",
@@ -144,7 +151,7 @@ TOOLS = (
         settings=config_files("c8"),
         suppressions=r"[cv]8\s+(?:ignore|disable)",
     ),
-    Tool("react-scripts test", Role.TEST),
+    Tool("react-scripts test", Role.TEST, snapshots=_JEST_SNAPSHOTS),
     Tool("tape", Role.TEST),
     Tool("uvu", Role.TEST),
     Tool("borp", Role.TEST),

@@ -12,7 +12,7 @@ from stitch_action.tools.log_format import (
     Format,
     place,
 )
-from stitch_action.tools.record import Rerun, Role, Tool
+from stitch_action.tools.record import Rerun, Role, Snapshots, Tool
 
 _PLACE = place("pyi?", SPACED_PATH)
 (_FRAME,) = Python.frames
@@ -24,6 +24,11 @@ TOOLS = (
         Role.TEST,
         aliases=("py.test",),
         check="pytest",
+        snapshots=Snapshots(
+            r"snapshots? failed|== snapshot\b|\[- snapshot\]|--snapshot-update",
+            flag="--snapshot-update",
+            script='export PYTEST_ADDOPTS="${{PYTEST_ADDOPTS:-}} --snapshot-update"\n{check}',
+        ),
         settings="pytest.ini .pytest.ini pytest.toml .pytest.toml",
         changed_only=("pytest.ini pyproject.toml setup.cfg tox.ini", r"--(testmon|picked)\b"),
         tallies=(r"^=* ?(?P<counts>(?:\d+ \w+(?: \w+)?, )*\d+ \w+|no tests ran) in [\d.]+ ?s",),

@@ -8,7 +8,7 @@ from stitch_action.tools.log_format import (
     Format,
     place,
 )
-from stitch_action.tools.record import Fix, Role, Tool
+from stitch_action.tools.record import Fix, Role, Snapshots, Tool
 
 _RUST = (".rs",)
 _PLACE = place("rs")
@@ -78,6 +78,12 @@ TOOLS = (
         Role.TEST,
         aliases=("cargo nextest",),
         check="cargo test",
+        # insta writes what differs beside each test, and passes. Inline ones need cargo-insta.
+        snapshots=Snapshots(
+            r"snapshot assertion for|cargo insta",
+            script="export INSTA_UPDATE=always INSTA_FORCE_PASS=1\n"
+            "(\n{check}\n)\ncargo insta accept",
+        ),
         settings="nextest.toml *tarpaulin.toml",
         passed_test=r"^test (?P<name>.+?)(?: - should panic)? \.\.\. ok$",
         logs=(

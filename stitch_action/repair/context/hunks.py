@@ -1,0 +1,78 @@
+"""What the suspect change did, as hunks of a diff that a model may see."""
+
+import difflib
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from stitch_action.git.changes import FileChange
+from stitch_action.guard import is_generated
+from stitch_action.redaction import is_source_code
+from stitch_action.repair.sources import Sources, shorten
+from stitch_action.repair.suspect import Suspect, is_prose
+
+MAX_FILES = 12
+MAX_COMPARED_LINES = 4000
+
+
+@dataclass(frozen=True)
+class Hunk:
+    path: str
+    text: str
+    lines: range  # where it lies after the change
+
+
+def hunks_of(suspect: Suspect, sources: Sources, reached: Collection[str]) -> list[Hunk]:
+    """Both sides are masked whole, since a hunk alone may not show that it lies in a key."""
+    if suspect.change is None:
+        return []
+    paths = changed_files(suspect, reached)
+    allowed = [path for path in paths if not sources.is_secret(path) and "\n" not in path]
+    return [
+        hunk
+        for file in filter(_has_history, suspect.files(suspect.change, allowed[:MAX_FILES]))
+        for hunk in _compare(
+            file.path,
+            *(sources.masked_lines(file.path, side or b"") for side in (file.before, file.after)),
+        )
+    ]
+
+
+def changed_files(suspect: Suspect, reached: Collection[str] = ()) -> list[str]:
+    """Those that the failure reaches come first, then other code, and prose last."""
+    return sorted(
+        suspect.change.paths if suspect.change else (),
+        key=lambda path: (is_prose(path), path not in reached, not is_source_code(path)),
+    )
+
+
+def _has_history(file: FileChange) -> bool:
+    """A new file has none to tell, and a program's output none worth reading."""
+    is_text = b"\0" not in (file.before or b"") + (file.after or b"")
+    return file.before is not None and is_text and not is_generated(file.path, file.before)
+
+
+def _compare(path: str, old: list[str], new: list[str]) -> list[Hunk]:
+    # difflib is slow on long files, so it sees only what lies between the equal ends.
+    start = max(_equal_run(old, new) - 2, 0)
+    end = max(_equal_run(old[start:][::-1], new[start:][::-1]) - 2, 0)
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    if old == new or max(len(old), len(new)) > MAX_COMPARED_LINES:
+        return []
+    hunks = []
+    for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(2):
+        rows = []
+        for kind, old_start, old_end, new_start, new_end in group:
+            sign = " " if kind == "equal" else "-"
+            rows += [sign + line for line in old[old_start:old_end]]
+            rows += [f"+{line}" for line in new[new_start:new_end] if kind != "equal"]
+        changes = [step for step in group if step[0] != "equal"]
+        first, last = start + changes[0][3] + 1, start + changes[-1][4]
+        shown = [*map(shorten, rows[:60]), *(["[more left out]"] if len(rows) > 60 else [])]
+        text = "\n".join([f"@@ {path}, line {first}", *shown])
+        hunks.append(Hunk(path, text, range(first, max(first, last) + 1)))
+    return hunks
+
+
+def _equal_run(old: list[str], new: list[str]) -> int:
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))

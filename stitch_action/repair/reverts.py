@@ -1,0 +1,134 @@
+"""Finds what a model's patch undoes of the change under suspicion.
+
+Putting the old code back makes any old test pass, so passing checks cannot tell that it is right.
+Code is compared statement by statement, without its comments and layout.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from stitch_action.git.changes import FileChange
+from stitch_action.git.workspace import Snapshot
+from stitch_action.guard import is_generated
+from stitch_action.guard.patch import Edit, Version
+from stitch_action.redaction import is_source_code
+from stitch_action.repair.patch import PatchState
+from stitch_action.repair.suspect import Change, Suspect, is_prose
+from stitch_action.text import counted
+
+MAX_FILES_NAMED = 5
+_Line = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Revert:
+    sentence: str
+    is_whole: bool = False  # nothing is left of the author's change to source
+    puts_lines_back: bool = False  # otherwise it only removes lines that the change added
+
+
+class Reverts:
+    def __init__(self, suspect: Suspect, patch: PatchState) -> None:
+        self._suspect, self._patch = suspect, patch
+        self._found: dict[Snapshot, Revert | None] = {}
+
+    def in_patch(self) -> Revert | None:
+        """What the model's part of the present patch undoes."""
+        patch = self._patch
+        if patch.now not in self._found:
+            edited = set(patch.paths(patch.after_fixers))
+            self._found[patch.now] = _find(self._suspect, patch, edited) if edited else None
+        return self._found[patch.now]
+
+
+def _find(suspect: Suspect, patch: PatchState, edited: set[str]) -> Revert | None:
+    for change in suspect.authors_work:
+        if _undoes_all(suspect, change, edited, patch):
+            said = f"it undoes all that {change.name} changed in {_listed(_source_in(change))}."
+            return Revert(f"This patch is a revert: {said}", is_whole=True)
+    for change in suspect.authors_work or filter(None, [suspect.change]):
+        paths = sorted(edited.intersection(change.paths))
+        files = [_Versions(each, patch) for each in suspect.files(change, paths)]
+        if undone := [each for each in files if each.put_back or each.removed]:
+            lines = counted(sum(each.put_back or each.removed for each in undone), "line")
+            puts_back = any(each.put_back for each in undone)
+            said = f"puts back {lines}" if puts_back else f"removes {lines}"
+            where = _listed([each.path for each in undone])
+            sentence = f"This patch reverts part of what {change.name} did: it {said} in {where}."
+            return Revert(sentence, puts_lines_back=puts_back)
+    return None
+
+
+class _Versions:
+    """One file before the change, after it, and with the patch."""
+
+    def __init__(self, change: FileChange, patch: PatchState) -> None:
+        self.path, content = change.path, patch.workspace.read(change.path)
+        self._is_restored = content == change.before
+        self._old, self._new, self._patched = (
+            _code_lines(self.path, each) for each in (change.before, change.after, content)
+        )
+        old, new, patched = map(Counter, (self._old, self._new, self._patched))
+        self._dropped, self._added = old - new, new - old
+        self._back, self._gone = self._dropped & (patched - new), self._added & (new - patched)
+
+    @property
+    def put_back(self) -> int:
+        """How many of the lines that the change replaced or deleted are there again."""
+        return self._back.total()
+
+    @property
+    def removed(self) -> int:
+        """How many of the lines that the change added are gone, with none in their place."""
+        return max(min(self._gone.total(), len(self._new) - len(self._patched)), 0)
+
+    @property
+    def had_code_changed(self) -> bool:
+        return self._old != self._new
+
+    @property
+    def is_undone(self) -> bool:
+        if self._is_restored or (self.had_code_changed and self._patched == self._old):
+            return True
+        # A patch that rewrites an added line fixes the author's work, and leaves it there.
+        is_plain = self._dropped or (self._added and len(self._patched) <= len(self._old))
+        return bool(is_plain) and (self._back, self._gone) == (self._dropped, self._added)
+
+
+def _undoes_all(suspect: Suspect, change: Change, edited: set[str], patch: PatchState) -> bool:
+    """Files in which the author changed only comments or layout need not be put back."""
+    source = _source_in(change)
+
+    def versions(*, is_edited: bool) -> Iterator[_Versions]:
+        paths = [path for path in source if (path in edited) == is_edited]
+        return (_Versions(each, patch) for each in suspect.files(change, paths))
+
+    patched = list(versions(is_edited=True))
+    return any(each.is_undone for each in patched) and all(
+        each.is_undone or not each.had_code_changed
+        for each in chain(patched, versions(is_edited=False))
+    )
+
+
+def _source_in(change: Change) -> list[str]:
+    """Its source code. Where it has none, its settings and data; else whatever it has."""
+    edits = [Edit(FileChange(path, None, None)) for path in change.paths]
+    rest = [e.path for e in edits if not (e.is_test or e.is_test_data or is_prose(e.path))]
+    written = [path for path in rest if not is_generated(path, b"")]
+    return list(filter(is_source_code, written)) or written or change.paths
+
+
+def _code_lines(path: str, content: bytes | None) -> list[_Line]:
+    """Its statements, less docstrings, commas and any tests that stand in the file."""
+    return [
+        tuple((token.kind, token.value) for token in each.tokens if token.text != ",")
+        for each in Version(path, content).source_statements
+        if not each.tokens[0].text.startswith('"""')
+    ]
+
+
+def _listed(paths: Sequence[str]) -> str:
+    more = len(paths) - MAX_FILES_NAMED
+    return ", ".join(paths[:MAX_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")

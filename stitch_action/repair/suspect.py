@@ -1,0 +1,160 @@
+"""The change that is suspected of a failure: the author's branch and uncommitted work, or else the
+latest commits."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from stitch_action.git.changes import FileChange
+from stitch_action.git.command import Git
+from stitch_action.redaction import is_source_code
+from stitch_action.repair.patch import PatchState
+from stitch_action.repair.sources import MAX_SOURCE_BYTES
+from stitch_action.repair.task import Branch, RepairTask
+
+MAX_PATHS_AT_ONCE = 500
+MAX_COMMITS = 100
+MAX_PROSE_COMMITS = 10
+_PROSE = re.compile(
+    r"(?i)\.(mdx?|rst|adoc)$|(^|/)(change|release|readme|news)[^/.]*(\.txt)?$|^\.stitch/"
+)
+_MAIN_BRANCHES = [
+    f"refs/{place}/{name}"
+    for place in ("heads", "remotes/*")
+    for name in ("HEAD", "main", "master", "trunk", "develop")
+]
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.search(path))
+
+
+@dataclass(frozen=True)
+class Change:
+    """What differs between a commit and a later one."""
+
+    name: str  # as the subject of a sentence: "the branch"
+    before: str
+    after: str | None  # None for the working tree, without stitch's patch
+    paths: list[str]
+
+
+class Suspect:
+    """Asks git only when it is asked, so a repair that needs no model pays nothing."""
+
+    def __init__(self, task: RepairTask, patch: PatchState) -> None:
+        self._task, self._patch = task, patch
+        self.history = task.workspace.history
+
+    @cached_property
+    def branch(self) -> Branch | None:
+        """None outside git, and where the task names the suspect commits itself."""
+        if self._task.suspect:
+            return None
+        return self._task.branch() if self._task.branch else _local_branch(self.history)
+
+    @cached_property
+    def authors_work(self) -> list[Change]:
+        """What is not on the default branch yet: the branch's commits, then uncommitted work."""
+        branch, work = self.branch, []
+        if branch and branch.merge_base not in ("", branch.tip):
+            work.append(self._between("the branch", branch.merge_base, branch.tip))
+        if branch and not self._task.branch and self.history.cwd == self._task.workspace.root:
+            work.append(Change("the uncommitted work", branch.tip, None, self._uncommitted(branch)))
+        return [change for change in work if change.paths]
+
+    @property
+    def whole_work(self) -> Change | None:
+        """`authors_work` as one change."""
+        work = self.authors_work
+        paths = sorted({path for change in work for path in change.paths})
+        return Change(work[0].name, work[0].before, work[-1].after, paths) if work else None
+
+    @cached_property
+    def change(self) -> Change | None:
+        """All that is under suspicion."""
+        if self._task.suspect:
+            return self._between("the failing commit", *self._task.suspect)
+        work = self.whole_work
+        if work and (self.authors_work[0].after or not all(map(is_prose, work.paths))):
+            return work
+        return self._latest_commits(self.branch.tip) if self.branch else None
+
+    @property
+    def revision(self) -> str | None:
+        """The commit whose lines a model is shown; None for the working tree."""
+        return self._task.suspect[1] if self._task.suspect else None
+
+    def commits(self, paths: Collection[str] = ()) -> list[str]:
+        """The latest commits of the change, or those among them that touch `paths`."""
+        if self.change is None:
+            return []
+        span = f"{self.change.before}..{self.change.after or 'HEAD'}"
+        listed = self.history.attempt(
+            "rev-list", f"-{MAX_COMMITS}", "--no-merges", span, "--", *paths
+        )
+        return listed.stdout.decode().split()
+
+    def files(self, change: Change, paths: Sequence[str]) -> list[FileChange]:
+        """Both sides of these paths, less links, submodules and files that are too large."""
+        olds = _contents(self.history, change.before, paths)
+        if change.after:
+            news = _contents(self.history, change.after, paths)
+        else:
+            news = {path: self._task.workspace.read(path) for path in paths} | self._unpatched()
+        return [FileChange(p, olds[p], news[p]) for p in paths if p in olds and p in news]
+
+    def _between(self, name: str, before: str, after: str) -> Change:
+        return Change(name, before, after, _changed(self.history, before, after))
+
+    def _latest_commits(self, tip: str) -> Change | None:
+        """Back to the last commit that changed more than prose."""
+        change = None
+        for count in range(1, MAX_PROSE_COMMITS + 1):
+            if not (before := self.history.commit_of(f"{tip}~{count}")):
+                break
+            change = self._between("the last commit" + "s" * (count > 1), before, tip)
+            if not all(map(is_prose, change.paths)):
+                break
+        return change
+
+    def _uncommitted(self, branch: Branch) -> list[str]:
+        workspace, unpatched = self._task.workspace, self._unpatched()
+        new = (p for p in workspace.files() if not workspace.is_tracked(p) and is_source_code(p))
+        # The files on disk may hold stitch's own patch, which is not under suspicion.
+        committed = _contents(self.history, branch.tip, list(unpatched))
+        paths = {*_changed(self.history, branch.tip), *new} - unpatched.keys()
+        return sorted(paths | {path for path, old in committed.items() if old != unpatched[path]})
+
+    def _unpatched(self) -> dict[str, bytes | None]:
+        return {change.path: change.before for change in self._patch.changes(self._patch.start)}
+
+
+def _local_branch(history: Git) -> Branch | None:
+    is_top = history.attempt("rev-parse", "--show-prefix").stdout == b"\n"
+    if not is_top or not (tip := history.commit_of("HEAD")):
+        return None
+    # Given several branches, git finds the one that HEAD left last.
+    mains = history.text("for-each-ref", "--format=%(objectname)", *_MAIN_BRANCHES).split()
+    return Branch(tip, history.attempt("merge-base", tip, *mains).stdout.decode().strip())
+
+
+def _changed(history: Git, *revisions: str) -> list[str]:
+    listing = ("diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=dirty")
+    done = history.attempt(*listing, "--end-of-options", *revisions, "--")
+    return done.stdout.decode(errors="surrogateescape").split("\0")[:-1]
+
+
+def _contents(history: Git, commit: str, paths: Sequence[str]) -> dict[str, bytes | None]:
+    """None for a path that is absent. One that is too large, or no plain file, is left out."""
+    asked = paths[:MAX_PATHS_AT_ONCE]
+    rows = history.fields("ls-tree", "-z", "-l", commit, "--", *asked) if asked else []
+    entries = {path: about.split() for about, path in (row.split("\t", 1) for row in rows)}
+    blobs = {
+        path: name
+        for path, (mode, _, name, size) in entries.items()
+        if mode.startswith("100") and int(size) <= MAX_SOURCE_BYTES
+    }
+    absent: dict[str, bytes | None] = {path: None for path in asked if path not in entries}
+    return absent | dict(zip(blobs, history.read_objects(list(blobs.values())), strict=True))
