@@ -22,6 +22,16 @@ def configured_check(entry: CheckConfig) -> Check:
     return Check(entry.name, entry.run, setup=setup, fix=entry.fix, image=entry.image)
 
 
+def configured_for_job(config: Config, job_name: str) -> Check | None:
+    """The entry with the job's name, with or without its matrix values and its caller's name."""
+    leg = re.sub(r"( \(.*\)|: \[.*\]| \d+/\d+)$", "", job_name)
+    for name in (job_name, leg, leg.rpartition(" / ")[2]):
+        for entry in config.checks:
+            if entry.name.casefold() == name.casefold():
+                return configured_check(entry)
+    return None
+
+
 def hinted_checks(config: Config) -> list[Check]:
     """A hint only picks among the tools' records. It is never run as a command."""
     hints = [*as_list(config.linter), *(as_list(config.test_runner) or config.languages)]

@@ -11,7 +11,8 @@ from itertools import groupby
 from pathlib import Path
 
 from stitch_action.checks import Check
-from stitch_action.ci_config.configured import configured_check, hinted_checks
+from stitch_action.ci_config.ci_run import CiRun
+from stitch_action.ci_config.configured import configured_check, configured_for_job, hinted_checks
 from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
 from stitch_action.ci_config.files import CiFiles
 from stitch_action.ci_config.github_workflow import Workflow
@@ -20,6 +21,7 @@ from stitch_action.ci_config.jobs import JobDefinition
 from stitch_action.ci_config.lines import StepReader
 from stitch_action.ci_config.local_checks import by_reason, checks_in_place, left_out
 from stitch_action.ci_config.replay import check_of_failure
+from stitch_action.ci_config.whole_job import check_of_whole_job
 from stitch_action.config.loading import ReadFile
 from stitch_action.config.schema import Config
 from stitch_action.errors import FixError
@@ -80,23 +82,26 @@ def check_for_job(
     in_ci: bool = True,
     files: Collection[str] | None = None,
     elsewhere: Elsewhere = OFFLINE,
+    run: CiRun | None = None,
+    whole_job: bool = False,
+    failed_tools: Collection[str] = (),
 ) -> Check | None:
-    """None if neither the config nor the CI files know the job. Outside CI, only what has been read
-    to the end is replayed."""
-    leg = re.sub(r"( \(.*\)|: \[.*\]| \d+/\d+)$", "", job_name)
-    for name in (job_name, leg, leg.rpartition(" / ")[2]):
-        for entry in config.checks:
-            if entry.name.casefold() == name.casefold():
-                return configured_check(entry)
+    """None if neither the config nor the CI files know the job. With `whole_job`, its unknown steps
+    are tried too. Else, outside CI, only what has been read to the end is replayed."""
+    if configured := configured_for_job(config, job_name):
+        return configured
     read = cache(read)
-    jobs = CiFiles(read, platform, elsewhere).jobs_named(workflow_path, job_name)
+    jobs = CiFiles(read, platform, elsewhere).jobs_named(workflow_path, job_name, run)
     if not jobs:
         return None
-    reader = StepReader(read, files, in_ci)
-    check = check_of_failure(jobs[0], reader, failed_step or "", failed_command or "")
+    job = run.with_variables(jobs[0], platform) if run else jobs[0]
+    failure = (StepReader(read, files, in_ci or whole_job), failed_step or "", failed_command or "")
+    check = check_of_failure(job, *failure)
     for entry in config.checks:
         if entry.run.strip() == check.run or entry.name == failed_step:
             return configured_check(entry)
+    if whole_job:
+        check = check_of_whole_job(job, *failure, failed_tools)
     return replace(check, name=job_name)
 
 

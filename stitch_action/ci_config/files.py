@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from functools import cache
 
+from stitch_action.ci_config.ci_run import CiRun
 from stitch_action.ci_config.deploys import may_deploy
 from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
 from stitch_action.ci_config.github_workflow import Workflow, read_workflow
@@ -19,11 +20,14 @@ class CiFiles:
         self._steps = StepReader(self._read)
         self.workflow, self.pipeline = cache(self._workflow), cache(self._pipeline)
 
-    def jobs_named(self, path: str | None, name: str) -> list[JobDefinition]:
+    def jobs_named(
+        self, path: str | None, name: str, run: CiRun | None = None
+    ) -> list[JobDefinition]:
         """A CI file that cannot be read is no reason to stop: it may be the very failure to fix."""
         try:
-            file = self.workflow(path) if self._platform == "github" else self.pipeline(path)
-            return file.jobs_named(name)
+            if self._platform == "github":
+                return self.workflow(path).jobs_named(name, run)
+            return self.pipeline(path).jobs_named(name)
         except FixError:
             return []
 

@@ -2,11 +2,14 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stitch_action.ci_config import github_actions, github_wrappers
+from stitch_action.ci_config.ci_run import CiRun
+from stitch_action.ci_config.computed_matrix import with_values_from_name
 from stitch_action.ci_config.elsewhere import Elsewhere
 from stitch_action.ci_config.expressions import Partial, interpolate, is_false, resolve
 from stitch_action.ci_config.github_matrix import display_names, legs
@@ -44,8 +47,20 @@ class _Scope:
 
 
 class JobReader:
-    def __init__(self, read: ReadFile, path: str, elsewhere: Elsewhere) -> None:
-        self._read, self._path = read, path
+    def __init__(
+        self,
+        read: ReadFile,
+        path: str,
+        elsewhere: Elsewhere,
+        run: CiRun | None = None,
+        shown: str = "",
+    ) -> None:
+        """With a `run`, and the name that it has `shown` for one job, more values are known."""
+        self._read, self._path, self._shown = read, path, shown
+        self._github = Partial(run.github_context() if run else {}, workspace=_WORKSPACE)
+        self._runner = {"temp": "${RUNNER_TEMP}"}
+        if run:
+            self._runner |= {"workspace": "${RUNNER_WORKSPACE}", "arch": "X64"}
         self._used = UsedFiles(read, elsewhere)
         self._jobs_read = self._steps_read = 0
 
@@ -65,17 +80,21 @@ class JobReader:
         inputs = _defaults(declared) | dict(given) if given is not None else Partial()
         if given is None and "workflow_dispatch" in triggers_of(workflow):
             inputs = dict.fromkeys(_defaults(declared))
-        contexts = {"github": Partial(workspace=_WORKSPACE), "inputs": inputs}
+        contexts = {"github": self._github, "inputs": inputs}
         for key, value in as_mapping(workflow.get("jobs")).items():
             spec = as_mapping(value)
             for leg, axes in legs(as_mapping(spec.get("strategy")).get("matrix"), contexts):
                 self._jobs_read += 1
                 self._stay_within_limits()
+                title = as_text(spec.get("name", key))
+                # A name is matched without the run's values, since some of those are made up.
+                naming = {"inputs": inputs, "matrix": leg}
+                leg = with_values_from_name(self._shown, title, axes, naming, spec)
                 inner = contexts | {"matrix": leg}
                 may_fail = resolve(spec.get("continue-on-error"), inner) is True
                 job = JobDefinition(
                     key,
-                    display_names(as_text(spec.get("name", key)), axes, inner),
+                    display_names(title, axes, naming),
                     matrix=leg,
                     deploys="environment" in spec,
                     has_credentials=_has_credentials(workflow, spec),
@@ -133,7 +152,7 @@ class JobReader:
         container = resolve(spec.get("container"), contexts)
         container = container if isinstance(container, dict) else {"image": container}
         contexts = contexts | {
-            "runner": Partial(os=system, temp="${RUNNER_TEMP}"),
+            "runner": Partial(self._runner, os=system),
             "env": Partial(),
         }
         defaults: dict[str, Any] = {}
@@ -165,6 +184,7 @@ class JobReader:
                 env=contexts["env"],
                 skipped=is_false(spec.get("if"), contexts),
                 optional=resolve(spec.get("continue-on-error"), contexts) is True,
+                id=as_text(spec.get("id")),
             )
             match [(key, spec[key]) for key in _STEP_KINDS & spec.keys()]:
                 case [("uses", str())]:
@@ -261,10 +281,13 @@ def _script(step: Step, spec: dict[str, Any], contexts: dict[str, Any], checkout
         else posixpath.normpath(folder)
     )
     shell = interpolate(spec.get("shell"), contexts)
+    run = interpolate(spec.get("run"), contexts)
+    if re.fullmatch(r"python3?( \{0\})?", shell):
+        run, shell = f"python -c {shlex.quote(run)}", ""
     is_posix = re.match(r"(\S*/)?(bash|sh)\b|$", shell)
     return replace(
         step,
-        run=interpolate(spec.get("run"), contexts),
+        run=run,
         cwd=cwd,
         pipefail=shell == "bash" or "pipefail" in shell,
         kind=None if is_posix else Kind.UNKNOWN,

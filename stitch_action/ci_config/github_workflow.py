@@ -8,6 +8,7 @@ from typing import Any
 
 import re2
 
+from stitch_action.ci_config.ci_run import CiRun
 from stitch_action.ci_config.deploys import may_deploy
 from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
 from stitch_action.ci_config.github_jobs import JobReader, triggers_of
@@ -71,11 +72,13 @@ class Workflow:
         """Whether the end of the workflow of that name starts this one."""
         return _selects(self.triggers.get("workflow_run", {}).get("workflows"), name)
 
-    def jobs_named(self, shown: str) -> list[JobDefinition]:
+    def jobs_named(self, shown: str, run: CiRun | None = None) -> list[JobDefinition]:
         """The jobs that GitHub could show under this name, from the surest way of telling."""
-        exact = [job for job in self.jobs if shown in job.names]
-        loose = [job for job in self.jobs if any(fits(name, shown) for name in job.names)]
-        return exact or loose or [job for job in self.jobs if job.key == shown]
+        reader = run and JobReader(self._read, self.path, self._elsewhere, run, shown)
+        jobs = list(reader.jobs(self._data)) if reader else self.jobs
+        exact = [job for job in jobs if shown in job.names]
+        loose = [job for job in jobs if any(fits(name, shown) for name in job.names)]
+        return exact or loose or [job for job in jobs if job.key == shown]
 
     def with_dependents(self, jobs: list[JobDefinition]) -> list[JobDefinition]:
         """Re-running a job also starts those that need it."""

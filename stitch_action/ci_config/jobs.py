@@ -29,6 +29,7 @@ class Step:
     optional: bool = False  # its failure doesn't fail the job
     action: str = ""  # what it `uses`, in lower case and without the ref
     changed_only: bool = False  # an action that is told to report only on what changed
+    id: str = ""  # by which later steps ask for its outputs
 
 
 @dataclass(frozen=True)

@@ -28,11 +28,20 @@ class ScriptLine:
     def kind(self) -> Kind:
         return self.reading.kind
 
+    def starts_with(self, command: str) -> bool:
+        """`command` is as a log shows it, which may be its first line alone."""
+        return self.statement.text.split("\n")[0] == command.strip().split("\n")[0]
+
 
 @dataclass(frozen=True)
 class StepLines:
     step: Step
     lines: tuple[ScriptLine, ...]
+    handed_on: int = 0  # so many of the lines are exports that stand for earlier steps' variables
+
+    @property
+    def own_lines(self) -> tuple[ScriptLine, ...]:
+        return self.lines[self.handed_on :]
 
     def has(self, kind: Kind, but_not: Kind = NEVER_RUN) -> bool:
         found = any(line.kind & kind and not line.kind & but_not for line in self.lines)
@@ -57,10 +66,9 @@ class StepReader:
             own = [_repeatable(each) for each in syntax.statements(step.run)]
             written = [*handed_on, *own] if own else []
             readings = self.readings([each.text for each in written], step.cwd, step.env)
-            lines = map(ScriptLine, written, readings)
-            steps.append(
-                StepLines(step, tuple(map(_on_artifact, lines) if has_artifact else lines))
-            )
+            lines = tuple(map(ScriptLine, written, readings))
+            lines = tuple(map(_on_artifact, lines)) if has_artifact else lines
+            steps.append(StepLines(step, lines, len(written) - len(own)))
             if step.kind is None and not step.skipped:
                 exports = filter(None, (_as_export(each.text) for each in own))
                 handed_on = [*handed_on, *map(syntax.ShellStatement, exports)][-50:]

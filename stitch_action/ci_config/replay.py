@@ -10,7 +10,6 @@ from stitch_action.checks import Check
 from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition, Step
 from stitch_action.ci_config.lines import (
     NEVER_RUN,
-    ScriptLine,
     StepLines,
     StepReader,
     secret_in,
@@ -25,10 +24,12 @@ _CONTEXT = Kind.CONTEXT | Kind.ACTIVATE
 def check_of_failure(job: JobDefinition, reader: StepReader, step_name: str, command: str) -> Check:
     """For a sandbox. `step_name` and `command` come from the forge: they only choose a step."""
     parts = reader.steps(job)
-    failed = _failed_places(parts, step_name, command)
+    failed = failed_places(job.steps, step_name, command)
     wanted = Kind.CHECK | Kind.REWRITE
     places = [place for place in failed if parts[place].has(wanted)]
-    culprits = [line for place in failed for line in parts[place].lines if _starts(line, command)]
+    culprits = [
+        line for place in failed for line in parts[place].lines if line.starts_with(command)
+    ]
     # GitHub's log shows a step's first line, and GitLab's the very command that failed.
     is_sure = len(culprits) == 1 and not step_name and job.one_shell
     only_installs = not places and not any(parts[p].has(NEVER_RUN, Kind.NOTHING) for p in failed)
@@ -49,30 +50,28 @@ def check_of_failure(job: JobDefinition, reader: StepReader, step_name: str, com
         job, parts[places[0] : places[-1] + 1], (Kind.INSTALL | Kind.FILES) & ~wanted, wanted
     )
     obstacles = [_job_obstacle(job, parts[: places[-1]]), *(check.obstacle for check in checks)]
-    rest = (
-        part for part in parts[places[-1] + 1 :] if not (part.step.skipped or part.step.optional)
-    )
-    later = (
-        check_from_lines(job, part, Kind.LINT, NEVER_RUN)
-        for part in rest
-        if part.has(Kind.LINT, NEVER_RUN)
-    )
-    inside = tuple(replace(each, setup=setup) for each in later if not leaves_checkout(each))
-    check = replace(_merge(checks), name=job.name, setup=setup, later=inside)
+    later = later_checks(job, parts[places[-1] + 1 :], setup)
+    check = replace(_merge(checks), name=job.name, setup=setup, later=later)
     return replace(check, obstacle=next(filter(None, obstacles), ""))
 
 
-def _failed_places(parts: Sequence[StepLines], step_name: str, command: str) -> list[int]:
-    named = [p for p, part in enumerate(parts) if part.step.name == step_name.strip()]
-    among = named or range(len(parts))
+def failed_places(steps: Sequence[Step], step_name: str, command: str) -> list[int]:
+    """The steps that may be the one that failed."""
+    named = [p for p, step in enumerate(steps) if step.name == step_name.strip()]
+    among = named or range(len(steps))
     first = command.strip().split("\n")[0]
-    started = [p for p in among if first and first in map(str.strip, parts[p].step.run.split("\n"))]
-    usual = [p for p, part in enumerate(parts) if not (part.step.skipped or part.step.optional)]
+    started = [p for p in among if first and first in map(str.strip, steps[p].run.split("\n"))]
+    usual = [p for p, step in enumerate(steps) if not (step.skipped or step.optional)]
     return started[:1] or named or usual
 
 
-def _starts(line: ScriptLine, command: str) -> bool:
-    return line.statement.text.split("\n")[0] == command.strip().split("\n")[0]
+def later_checks(
+    job: JobDefinition, parts: Sequence[StepLines], setup: tuple[Check, ...]
+) -> tuple[Check, ...]:
+    """The linters among the steps that follow the one that failed."""
+    usual = (part for part in parts if not (part.step.skipped or part.step.optional))
+    checks = (check_from_lines(job, p, Kind.LINT, NEVER_RUN) for p in usual if p.has(Kind.LINT))
+    return tuple(replace(check, setup=setup) for check in checks if not leaves_checkout(check))
 
 
 def setup_of(

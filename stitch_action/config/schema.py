@@ -138,6 +138,9 @@ class Config(ConfigSection):
     checks: list[CheckConfig] = Field(
         default=[], description="Replaces those found in the CI files."
     )
+    run_unknown_steps: bool | None = Field(
+        default=None, description="Try a job's unknown steps; by default only on hosted runners."
+    )
     require_local_proof: bool = Field(
         default=False, description="Push no unproven patch from a model."
     )

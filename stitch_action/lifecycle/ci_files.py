@@ -1,16 +1,20 @@
 """What the CI files say of a job: its check, what starts it, and whether it may deploy."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal
+from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from stitch_action.checks import Check
+from stitch_action.ci_config.ci_run import CiRun
 from stitch_action.ci_config.discovery import check_for_job
 from stitch_action.ci_config.github_workflow import Workflow
+from stitch_action.ci_config.trying import is_on_hosted_runner, may_try
 from stitch_action.config.loading import ReadFile
 from stitch_action.config.settings import variable
 from stitch_action.errors import FixError
 from stitch_action.forges.protocol import Job, Run
 from stitch_action.lifecycle.changed_files import Scope, scope_of
+from stitch_action.lifecycle.checkout import Checkout
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import FailedJob
 
@@ -18,18 +22,32 @@ from stitch_action.lifecycle.failures import FailedJob
 def check_of(
     context: Context, failed: FailedJob, read: ReadFile, files: Collection[str] | None = None
 ) -> Check | None:
+    """The known steps of a failed job."""
+    return _find_check(context, failed, read, files=files)
+
+
+def check_to_replay(context: Context, failed: FailedJob, checkout: Checkout) -> Check | None:
+    """The job with CI's values, and with its unknown steps too where they may be tried."""
+    origin, repository, workspace = context.origin, context.forge.repository(), checkout.workspace
+    name = urlsplit(repository.web_url).path.strip("/")
+    base = context.base_branch if failed.run.trigger == "pull_request" else ""
+    return _find_check(
+        context,
+        failed,
+        workspace.read,
+        files=workspace.files(),
+        run=CiRun(origin.id, name, checkout.parent, origin.branch, repository.default_branch, base),
+        whole_job=may_try(context.settings.config, on_hosted_runner=is_on_hosted_runner()),
+        failed_tools={each.tool for each in failed.diagnosis.failures},
+    )
+
+
+def _find_check(context: Context, failed: FailedJob, read: ReadFile, **how: Any) -> Check | None:
     job, setting = failed.job, (read, context.settings.config, context.forge.platform)
     step = (job.failed_step, failed.diagnosis.failed_command)
+    how |= {"in_ci": context.in_ci, "elsewhere": context.elsewhere}
     try:
-        return check_for_job(
-            *setting,
-            failed.run.workflow_path,
-            job.name,
-            *step,
-            in_ci=context.in_ci,
-            files=files,
-            elsewhere=context.elsewhere,
-        )
+        return check_for_job(*setting, failed.run.workflow_path, job.name, *step, **how)
     except FixError:  # the CI file itself is what is broken
         return None
 

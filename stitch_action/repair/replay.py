@@ -36,6 +36,7 @@ class Replay:
         self.obstacles: list[str] = []  # why each of the others does not count
         self.unstarted: list[Check] = []  # for want of a program, a package or their hooks
         self.lacks_tool = False
+        self._setup_problems: dict[int, str] = {}  # of those that are tried all the same, by id
         self._scripts: dict[int, str] = {}  # what is run in place of a check's own, by its id
 
     @cached_property
@@ -66,7 +67,11 @@ class Replay:
         for first in self._run(self._prepare(runner), "Running"):
             run = self._rerun_with_ci_versions(runner, first)
             if run.failure and (obstacle := self._why_it_does_not_count(run, run.failure)):
-                self.obstacles.append(f"`{run.check.name}` {obstacle}")
+                problem = self._setup_problems.get(id(first.check))
+                name = run.check.name
+                self.obstacles.append(
+                    cannot_run(name, problem) if problem else f"`{name}` {obstacle}"
+                )
                 continue
             self.checks.append(run.check)
             if run.failure:
@@ -97,7 +102,10 @@ class Replay:
             for check in task.checks:
                 if task.is_ci_job and check.setup and not check.obstacle:
                     self._progress(f"Setting up {check.name}")
-                if obstacle := check.obstacle or runner.prepare(check, versions):
+                obstacle = check.obstacle or runner.prepare(check, versions)
+                if obstacle and check.tried:  # the failure may not need what is missing
+                    self._setup_problems[id(check)], obstacle = obstacle, ""
+                if obstacle:
                     self.obstacles.append(cannot_run(check.name, obstacle))
                 else:
                     ready.append(check)

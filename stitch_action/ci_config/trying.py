@@ -1,0 +1,27 @@
+"""Where a job's unknown steps may be tried: by default, only on a forge's own runners.
+
+Those are thrown away after each job. Any other machine may reach a private network or a cloud
+role, which the sandbox does not close off.
+"""
+
+import os
+from urllib.parse import urlsplit
+
+from stitch_action.config.schema import Config
+from stitch_action.config.settings import variable
+
+GITLAB_COM = "gitlab.com"
+_GITLAB_RUNNERS = "runners-manager.gitlab.com"  # is in the description of each of GitLab's own
+
+
+def may_try(config: Config, *, on_hosted_runner: bool) -> bool:
+    return on_hosted_runner if config.run_unknown_steps is None else config.run_unknown_steps
+
+
+def is_on_hosted_runner() -> bool:
+    if variable("RUNNER_ENVIRONMENT") == "self-hosted":
+        return False
+    if server := variable("CI_SERVER_HOST") or urlsplit(variable("CI_SERVER_URL") or "").hostname:
+        runner = os.environ.get("CI_RUNNER_DESCRIPTION", _GITLAB_RUNNERS)
+        return server == GITLAB_COM and _GITLAB_RUNNERS in runner
+    return variable("GITHUB_ACTIONS") == "true"

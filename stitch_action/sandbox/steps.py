@@ -1,0 +1,58 @@
+"""Does for a job's steps what the forge's runner does: one step can hand values to the next.
+
+It is all shell, so it works the same in a container, and stitch never reads what a step wrote.
+`ci_config/whole_job.py` writes the scripts that call `load_step_files` and `end_step`.
+"""
+
+from pathlib import PurePath
+
+# A step's outputs go to GITHUB_ENV's path with a suffix, which becomes their variables' prefix.
+_FUNCTIONS = r"""
+_load_variables() {
+  while IFS= read -r _line; do
+    _name=${_line%%=*} _value=${_line#*=}
+    case $_name in *'<<'*)
+      _name=${_line%%<<*} _end=${_line#*<<}
+      _value=$(while IFS= read -r _line && [ "$_line" != "$_end" ]; do printf '%s\n' "$_line"; done)
+    esac
+    _name=$2$(printf %s "$_name" | tr -c A-Za-z0-9_ _)
+    case $_name in [A-Za-z_]*) command export "$_name=$_value" 2>/dev/null || true; esac
+  done < "$1"
+}
+load_step_files() {
+  for _file in "$GITHUB_ENV" "$GITHUB_ENV".*; do
+    _prefix=${_file#"$GITHUB_ENV"}
+    [ ! -f "$_file" ] || _load_variables "$_file" "${_prefix#.}"
+  done
+  [ ! -f "$GITHUB_PATH" ] || while IFS= read -r _line; do PATH=$_line:$PATH; done < "$GITHUB_PATH"
+}
+end_step() {
+  _status=$?
+  set -e
+  if [ $_status = 0 ]; then
+    : > "$STEP_LOG.passed.$1"
+  elif [ -f "$STEP_LOG.passed.$1" ]; then
+    cat "$STEP_LOG"
+    exit $_status
+  fi
+  : > "$STEP_LOG"
+  load_step_files
+}
+mkdir -p "$RUNNER_WORKSPACE"
+[ -z "$GITHUB_REPOSITORY" ] ||
+  ln -sfn "$GITHUB_WORKSPACE" "$RUNNER_WORKSPACE/${GITHUB_REPOSITORY#*/}"
+echo '{}' > "$GITHUB_EVENT_PATH"
+: > "$STEP_LOG"
+load_step_files
+"""
+
+
+def step_variables(folder: PurePath) -> dict[str, str]:
+    """`folder` is for one job, and lasts from its set-up to its last check."""
+    names = ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_EVENT_PATH", "RUNNER_WORKSPACE", "STEP_LOG")
+    return {name: str(folder / name.lower()) for name in names} | {"STEP_FUNCTIONS": _FUNCTIONS}
+
+
+def as_step(script: str) -> str:
+    """All on the script's first line, so that the shell's errors give the numbers that CI's did."""
+    return f'eval "$STEP_FUNCTIONS"; unset STEP_FUNCTIONS; {script}'
