@@ -3,7 +3,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-real lint bench bench-repair bench-logs stress
+.PHONY: install demo test test-real lint bench bench-repair bench-field bench-logs stress
 
 install: .venv/installed
 
@@ -34,6 +34,9 @@ bench: install
 
 bench-repair: install
 	$(BIN)/python -m benchmarks.repair $(ARGS)
+
+bench-field: install
+	$(BIN)/python -m benchmarks.field $(CLONES) $(ARGS)
 
 bench-logs: install
 	$(BIN)/python -m benchmarks.logs $(CORPUS)

@@ -1,0 +1,1 @@
+"""Tries stitch on clones of real repositories."""

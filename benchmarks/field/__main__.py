@@ -1,0 +1,94 @@
+"""Tries stitch on a folder of clones: python -m benchmarks.field FOLDER
+
+For each clone it asks `doctor` about the main Linux test job, replays that job at HEAD, and has
+`stitch ci` fix a formatting break with no model key. The clones are only read. Their jobs run in
+stitch's sandbox, behind a proxy that lets only package registries through.
+"""
+
+import argparse
+import json
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from benchmarks.field.project import Project
+from benchmarks.field.trial import Attempt, Trial, ask_doctor, try_out
+from benchmarks.measuring import scratch
+from benchmarks.registry_proxy import behind_proxy, configured_registries
+
+HEADER = """| repository | language | CI | main job | `doctor` | at HEAD | formatting break |
+| --- | --- | --- | --- | --- | --- | --- |"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clones", type=Path)
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="only these clones")
+    parser.add_argument("--doctor", action="store_true", help="ask doctor, and run nothing")
+    parser.add_argument("--seconds", type=int, default=600, help="for a replay, and for a fix")
+    parser.add_argument("--allow", nargs="+", default=[], metavar="HOST", help="more registries")
+    parser.add_argument("--details", type=Path, help="a file that gets a JSON line for each clone")
+    options = parser.parse_args()
+    roots = [git.parent for git in sorted(options.clones.resolve().glob("*/.git"))]
+    projects = [Project(root) for root in roots if root.name in (options.only or [root.name])]
+    if not projects:
+        parser.error(f"{options.clones} holds no such clone")
+    trials = []
+    print(HEADER)
+    with scratch() as folder, behind_proxy(configured_registries() | {*options.allow}) as proxy:
+        _hide_own_tools()
+        for project in projects:
+            trials.append(trial := ask_doctor(project))
+            if not options.doctor:
+                try_out(project, trial, proxy, folder, options.seconds)
+            print(row(trial), flush=True)
+            if options.details:
+                with options.details.open("a") as file:
+                    print(json.dumps(asdict(trial)), file=file)
+    print(f"\n{totals(trials)}")
+
+
+def row(trial: Trial) -> str:
+    cells = (trial.name, trial.language, trial.platform, trial.job, trial.obstacle or "can replay")
+    cells += (_cell(trial.replay), _cell(trial.fix))
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def totals(trials: list[Trial]) -> str:
+    tried = [trial for trial in trials if trial.replay.outcome != "not tried"]
+    in_reach = [trial for trial in tried if not _is_out_of_reach(trial.replay)]
+    fixes = [t.fix for t in trials if t.fix.outcome not in ("not tried", "no format check")]
+
+    def agreeing(among: list[Trial]) -> str:
+        count = sum((trial.replay.outcome == "green") == (not trial.obstacle) for trial in among)
+        return f"{count} of {len(among)}"
+
+    return (
+        f"doctor can replay {sum(not trial.obstacle for trial in trials)} of {len(trials)}, and "
+        f"{sum(trial.replay.outcome == 'green' for trial in tried)} of {len(tried)} are green.\n"
+        f"Its word agrees in {agreeing(tried)}, or {agreeing(in_reach)} without those that failed "
+        f"with a host out of reach.\n{sum(fix.outcome == 'proven' for fix in fixes)} of "
+        f"{len(fixes)} formatting breaks are fixed and proven; "
+        f"{sum(map(_is_out_of_reach, fixes))} failed with a host out of reach."
+    )
+
+
+def _cell(attempt: Attempt) -> str:
+    time = f", {attempt.seconds:.0f} s" if attempt.seconds else ""
+    hosts = f" (no {', '.join(attempt.refused)})" if _is_out_of_reach(attempt) else ""
+    return attempt.outcome + time + hosts
+
+
+def _is_out_of_reach(attempt: Attempt) -> bool:
+    return bool(attempt.refused) and attempt.outcome not in ("green", "proven", "no format check")
+
+
+def _hide_own_tools() -> None:
+    """stitch's development environment holds ruff, mypy and pytest, and a runner would not."""
+    own, folders = Path(sys.executable).parent, os.environ["PATH"].split(os.pathsep)
+    os.environ["PATH"] = os.pathsep.join(folder for folder in folders if Path(folder) != own)
+
+
+if __name__ == "__main__":
+    main()

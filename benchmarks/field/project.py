@@ -1,0 +1,109 @@
+"""Finds a clone's main test job and its formatting step, by rules that know no project."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePath
+
+from stitch_action.ci_config.discovery import project_jobs
+from stitch_action.ci_config.gitlab_pipeline import GITLAB_FILE
+from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition
+from stitch_action.ci_config.lines import StepReader
+from stitch_action.git.command import Git
+from stitch_action.project_files import folder_reader
+from stitch_action.shell import Kind
+from stitch_action.shell.vocabulary import kind_by_name
+from stitch_action.tools import Role, tool_for
+
+LANGUAGES = {
+    **{".py": "Python", ".js": "JavaScript", ".ts": "TypeScript", ".go": "Go", ".rs": "Rust"},
+    **{".java": "Java", ".kt": "Kotlin", ".cs": "C#", ".rb": "Ruby", ".php": "PHP"},
+    **{".c": "C", ".cpp": "C++", ".cc": "C++"},
+}
+_ASIDE = re.compile(r"(?i)(^|/)(tests?|specs?|docs?|examples?|vendor|bench\w*|\..*)/|[._]test\.")
+_ENDS_A_STATEMENT = re.compile(rb"(?m)^(?:[ \t]*(?:\}|end)|import \w+|from [\w.]+ import \w+)$")
+
+
+@dataclass(frozen=True)
+class Place:
+    """A job, or one line of one of its steps."""
+
+    path: str  # of the CI file
+    job: JobDefinition
+    step: str = ""
+    command: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.job.key if UNKNOWN.search(self.job.names[0]) else self.job.name
+
+
+@dataclass
+class Project:
+    root: Path
+
+    @cached_property
+    def platform(self) -> str:
+        return "gitlab" if (self.root / GITLAB_FILE).exists() else "github"
+
+    @cached_property
+    def language(self) -> str:
+        names = Counter(LANGUAGES.get(PurePath(path).suffix) for path in self._files)
+        return next((name for name, _ in names.most_common() if name), "other")
+
+    @cached_property
+    def main_job(self) -> Place | None:
+        """The first Linux job that tests, going by its commands and then by its name."""
+
+        def rank(place: Place) -> tuple[bool, ...]:
+            steps = self._reader.steps(place.job)
+            named = Kind.TEST in kind_by_name(place.job.key) | kind_by_name(place.job.name)
+            is_main_file = re.match(r"ci|test|main|build", PurePath(place.path).name.lower())
+            return any(step.has(Kind.TEST) for step in steps), named, bool(is_main_file)
+
+        return max(self._jobs, key=rank, default=None)
+
+    @cached_property
+    def format_step(self) -> Place | None:
+        """The first line that starts a formatter, or else a linter that can fix."""
+        lines = list(self._lines_with_tools())
+        formatters = (place for place, tool in lines if tool.role is Role.FORMAT)
+        linters = (place for place, tool in lines if tool.role is Role.LINT and tool.fix)
+        return next(formatters, None) or next(linters, None)
+
+    def formatting_breaks(self) -> Iterator[tuple[str, bytes]]:
+        """Source files, each with spaces at the end of one line and blank lines after it."""
+        own = [p for p in self._files if LANGUAGES.get(PurePath(p).suffix) == self.language]
+        for path in sorted(own, key=lambda path: (bool(_ASIDE.search(path)), "src/" not in path)):
+            content = (self.root / path).read_bytes()
+            broken = _ENDS_A_STATEMENT.sub(rb"\g<0>   \n\n\n\n", content, count=1)
+            if broken != content:
+                yield path, broken
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return Git(self.root).text("ls-files", "-z").split("\0")[:-1]
+
+    @cached_property
+    def _reader(self) -> StepReader:
+        return StepReader(folder_reader(self.root), self._files, in_ci=True)
+
+    @cached_property
+    def _jobs(self) -> list[Place]:
+        """Of a matrix, the first leg on Linux."""
+        first: dict[tuple[str, str], Place] = {}
+        for path, job in project_jobs(self.root):
+            is_this_forges = (path == GITLAB_FILE) == (self.platform == "gitlab")
+            if is_this_forges and job.system == "Linux" and not (job.optional or job.deploys):
+                first.setdefault((path, job.key), Place(path, job))
+        return list(first.values())
+
+    def _lines_with_tools(self) -> Iterator[tuple]:
+        for place in self._jobs:
+            for each in self._reader.steps(place.job):
+                for line in () if each.step.skipped or each.step.optional else each.own_lines:
+                    found = Place(place.path, place.job, each.step.name, line.statement.text)
+                    tools = (tool_for(command.work) for command in line.reading.commands)
+                    yield from ((found, tool) for tool in tools if tool)

@@ -1,0 +1,60 @@
+"""Runs a clone's jobs in the sandbox, as `stitch ci` does on a forge's own runner."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from benchmarks.field.project import Place, Project
+from stitch_action.checks import Check, CommandResult, Runner
+from stitch_action.ci_config.ci_run import CiRun
+from stitch_action.ci_config.discovery import check_for_job
+from stitch_action.config.schema import Config
+from stitch_action.git.command import Git
+from stitch_action.git.folder_workspace import FolderWorkspace
+from stitch_action.git.scratch import scratch_checkout
+from stitch_action.repair.patch import PatchState
+from stitch_action.sandbox import open_sandbox
+
+
+@dataclass
+class Sandbox:
+    platform: str
+    run: CiRun
+    runner: Runner
+    patch: PatchState
+
+    def prepare(self, place: Place) -> tuple[Check, str]:
+        """The job's check, and what went wrong in its set-up."""
+        workspace = self.patch.workspace
+        # GitLab names no step, and GitHub shows the first line of one.
+        failure = ("", place.command) if self.platform == "gitlab" else (place.step, "")
+        check = check_for_job(
+            *(workspace.read, Config(), self.platform, place.path, place.name, *failure),
+            files=workspace.files(),
+            run=self.run,
+            whole_job=True,
+        )
+        with self.patch.installing():
+            return check, self.runner.prepare(check, {})
+
+    def result(self, check: Check, files: dict[str, bytes] | None = None) -> CommandResult:
+        with self.patch.temporarily():
+            self.patch.write(files or {})
+            return self.runner.run(check)
+
+
+@contextmanager
+def sandbox_for(project: Project) -> Iterator[Sandbox]:
+    store = Git(project.root / ".git")
+    sha = store.text("rev-parse", "HEAD")
+    with scratch_checkout() as scratch:
+        history = scratch.check_out(store, sha)
+        scratch.add_repository(history, share_objects=False, only=sha)
+        with (
+            FolderWorkspace(scratch.root, history) as workspace,
+            open_sandbox(scratch.root, in_ci=True) as runner,
+        ):
+            if runner is None:
+                raise SystemExit("This machine offers no isolation. Run as root, or in a VM.")
+            run = CiRun("1", "acme/widgets", sha, "feature", "main")
+            yield Sandbox(project.platform, run, runner, PatchState(workspace))
