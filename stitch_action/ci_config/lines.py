@@ -43,6 +43,10 @@ class StepLines:
     def own_lines(self) -> tuple[ScriptLine, ...]:
         return self.lines[self.handed_on :]
 
+    @property
+    def deploys(self) -> bool:
+        return self.step.kind is Kind.DEPLOY or any(Kind.DEPLOY in line.kind for line in self.lines)
+
     def has(self, kind: Kind, but_not: Kind = NEVER_RUN) -> bool:
         found = any(line.kind & kind and not line.kind & but_not for line in self.lines)
         return found and self.step.kind is None

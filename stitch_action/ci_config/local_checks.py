@@ -67,32 +67,39 @@ def _checks_of_steps(job: JobDefinition, reader: StepReader) -> Iterator[tuple[i
     steps = reader.steps(job)
     # The installs are never run in place, but they tell which versions CI uses.
     setup = setup_of(job, steps, Kind.INSTALL)
-    needs = job_needs(job)
     for place, step in enumerate(each.step for each in steps):
-        kept, reasons = [], []
-        for line in with_earlier_rewrites(steps, place).lines:
-            needs = _AFTER_DEPLOY if Kind.DEPLOY in line.kind else needs
-            # A linter needs no service, secret or deployment. A test may.
-            lacks = (needs or secret_in(step)) if line.kind & (Kind.TEST | Kind.BUILD) else ""
-            lacks = lacks or unknown_in(line, step)
-            kept += [] if lacks else [line]
-            reasons.append(_why_refused(line) or _Reason(lacks if line.kind & _WANTED else ""))
-        needs = _AFTER_DEPLOY if step.kind is Kind.DEPLOY else needs
         if step.skipped or step.optional:
             continue
-        name, runnable = check_name(job, step), StepLines(step, tuple(kept))
+        name, (runnable, reasons) = check_name(job, step), _sort_lines(job, steps, place)
         if step.kind is not None:
             reasons = [_Reason(job.obstacle or step.obstacle)]
         elif runnable.has(Kind.CHECK, _REFUSED):
             check = check_from_lines(job, runnable, _WANTED, _REFUSED)
-            reasons.append(_why_unsafe(check, reader))
-            if not reasons[-1]:
+            if unsafe := _why_unsafe(check, reader):
+                reasons.append(unsafe)
+            else:
                 yield place, replace(check, setup=setup, obstacle="")
                 name = f"part of {name}"
         elif not (any(reasons) or _joins_next_step(steps, place)):
             reasons = [_why_no_check(line) for line in steps[place].lines]
         if any(reasons):
             yield place, left_out(name, _worded(reasons))
+
+
+def _sort_lines(
+    job: JobDefinition, steps: Sequence[StepLines], place: int
+) -> tuple[StepLines, list[_Reason]]:
+    """A step's lines that need nothing of CI, and the reason for each line that is left out."""
+    step, kept, reasons = steps[place].step, [], []
+    has_deployed = any(each.deploys for each in steps[:place])
+    for line in with_earlier_rewrites(steps, place).lines:
+        has_deployed = has_deployed or Kind.DEPLOY in line.kind
+        needs = _AFTER_DEPLOY if has_deployed else job_needs(job) or secret_in(step)
+        # A linter needs no service, secret or deployment. A test may.
+        lacks = (needs if line.kind & (Kind.TEST | Kind.BUILD) else "") or unknown_in(line, step)
+        kept += [] if lacks else [line]
+        reasons.append(_why_refused(line) or _Reason(lacks if line.kind & _WANTED else ""))
+    return StepLines(step, tuple(kept)), reasons
 
 
 def left_out(name: str, reason: str) -> Check:
