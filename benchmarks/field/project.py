@@ -23,6 +23,7 @@ LANGUAGES = {
     **{".c": "C", ".cpp": "C++", ".cc": "C++"},
 }
 _ASIDE = re.compile(r"(?i)(^|/)(tests?|specs?|docs?|examples?|vendor|bench\w*|\..*)/|[._]test\.")
+_SIDE_JOB = re.compile(r"(?i)msrv|minim|lowest|cover|nightly|miri|types|native|deploy|fuzz|bench")
 _ENDS_A_STATEMENT = re.compile(rb"(?m)^(?:[ \t]*(?:\}|end)|import \w+|from [\w.]+ import \w+)$")
 
 
@@ -60,8 +61,9 @@ class Project:
         def rank(place: Place) -> tuple[bool, ...]:
             steps = self._reader.steps(place.job)
             named = Kind.TEST in kind_by_name(place.job.key) | kind_by_name(place.job.name)
-            is_main_file = re.match(r"ci|test|main|build", PurePath(place.path).name.lower())
-            return any(step.has(Kind.TEST) for step in steps), named, bool(is_main_file)
+            is_main_file = re.match(r"(ci|tests?|main|build)\.", PurePath(place.path).name.lower())
+            is_usual = not _SIDE_JOB.search(f"{place.job.key} {place.job.name.partition(' (')[0]}")
+            return any(step.has(Kind.TEST) for step in steps), is_usual, bool(is_main_file), named
 
         return max(self._jobs, key=rank, default=None)
 
