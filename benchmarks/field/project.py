@@ -18,9 +18,19 @@ from stitch_action.shell.vocabulary import kind_by_name
 from stitch_action.tools import Role, tool_for
 
 LANGUAGES = {
-    **{".py": "Python", ".js": "JavaScript", ".ts": "TypeScript", ".go": "Go", ".rs": "Rust"},
-    **{".java": "Java", ".kt": "Kotlin", ".cs": "C#", ".rb": "Ruby", ".php": "PHP"},
-    **{".c": "C", ".cpp": "C++", ".cc": "C++"},
+    ".py": "Python",
+    ".js": "JavaScript",
+    ".ts": "TypeScript",
+    ".go": "Go",
+    ".rs": "Rust",
+    ".java": "Java",
+    ".kt": "Kotlin",
+    ".cs": "C#",
+    ".rb": "Ruby",
+    ".php": "PHP",
+    ".c": "C",
+    ".cpp": "C++",
+    ".cc": "C++",
 }
 _ASIDE = re.compile(r"(?i)(^|/)(tests?|specs?|docs?|examples?|vendor|bench\w*|\..*)/|[._]test\.")
 _SIDE_JOB = re.compile(r"(?i)msrv|minim|lowest|cover|nightly|miri|types|native|deploy|fuzz|bench")

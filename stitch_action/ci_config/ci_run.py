@@ -29,11 +29,11 @@ class CiRun:
         return Partial(self._github(), event=Partial(event))
 
     def with_variables(self, job: JobDefinition, platform: str) -> JobDefinition:
-        """The job with CI's variables set, and filled in where GitLab's scripts name them."""
+        """The job with CI's variables set, and filled in where its steps name them."""
         variables = self._variables(platform)
 
         def filled(text: str) -> str:
-            return UNKNOWN.sub(lambda marker: variables.get(marker[1], marker[0]), text)
+            return UNKNOWN.sub(lambda m: variables.get(m[1].upper().replace(".", "_"), m[0]), text)
 
         def step_with(step: Step) -> Step:
             own = {name: filled(value) for name, value in step.env.items()}

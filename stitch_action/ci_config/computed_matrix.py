@@ -44,8 +44,10 @@ def _blanks_in(name: str, shown: str) -> list[tuple[str, str]]:
     parts = UNKNOWN.split(name)
     pattern = "(.*?)".join(map(re.escape, parts[::2]))
     # A called workflow's job is shown as "caller / job".
-    found = next(filter(None, (re2.fullmatch(pattern, s) for s in (*shown.split(" / "), shown))), 0)
-    return list(zip(parts[1::2], found.groups(), strict=True)) if found else []
+    for text in (*shown.split(" / "), shown):
+        if found := re2.fullmatch(pattern, text):
+            return list(zip(parts[1::2], found.groups(), strict=True))
+    return []
 
 
 def _paired(keys: Sequence[str], values: Sequence[str]) -> dict[str, str]:

@@ -166,6 +166,7 @@ class JobReader:
             image=interpolate(container.get("image"), contexts) or None,
             tools=scope.tools,
             system=system,
+            labels=tuple(labels.split()),
             services=tuple(as_mapping(spec.get("services"))),
             has_credentials=job.has_credentials or "self-hosted" in labels,
         )

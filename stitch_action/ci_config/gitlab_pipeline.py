@@ -83,6 +83,11 @@ class Pipeline:
         """A job with all that it inherits. Empty for one of a child pipeline."""
         return self._specs.get(key, {})
 
+    def tags_of(self, key: str) -> list[str]:
+        """Those that choose the runner of a job, which may be defined elsewhere."""
+        sections = (self._config.section(name) for name in (key, "default"))
+        return list(map(as_text, flatten(next((s["tags"] for s in sections if "tags" in s), None))))
+
     def jobs_named(self, shown: str) -> list[JobDefinition]:
         key = re.sub(r"(: \[.*\]| \d+/\d+)$", "", shown)
         exact = [job for job in self.jobs if shown in job.names]

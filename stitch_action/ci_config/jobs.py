@@ -41,6 +41,7 @@ class JobDefinition:
     tools: Mapping[str, str] = field(default_factory=dict)
     matrix: Mapping[str, Any] = field(default_factory=dict)
     system: str = "Linux"
+    labels: tuple[str, ...] = ()  # that choose its runner
     services: tuple[str, ...] = ()
     obstacle: str = ""  # what could not be read
     deploys: bool = False  # the file says so: an environment, a release

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import re2
+
 from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition, Step, unknown
 from stitch_action.config.loading import ReadFile
 from stitch_action.shell import UNKNOWN_VALUE, Kind, Reading, read_lines, syntax
@@ -29,8 +31,10 @@ class ScriptLine:
         return self.reading.kind
 
     def starts_with(self, command: str) -> bool:
-        """`command` is as a log shows it, which may be its first line alone."""
-        return self.statement.text.split("\n")[0] == command.strip().split("\n")[0]
+        """`command` is as a log shows it: its first line, with CI's variables not filled in."""
+        parts = re.split(r"\$\{?CI_\w+\}?", command.strip().split("\n")[0])
+        pattern = ".*".join(map(re2.escape, parts))
+        return bool(re2.fullmatch(pattern, self.statement.text.split("\n")[0]))
 
 
 @dataclass(frozen=True)

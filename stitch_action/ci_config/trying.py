@@ -5,6 +5,8 @@ role, which the sandbox does not close off.
 """
 
 import os
+import re
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from stitch_action.config.schema import Config
@@ -16,6 +18,11 @@ _GITLAB_RUNNERS = "runners-manager.gitlab.com"  # is in the description of each 
 
 def may_try(config: Config, *, on_hosted_runner: bool) -> bool:
     return on_hosted_runner if config.run_unknown_steps is None else config.run_unknown_steps
+
+
+def are_hosted_labels(labels: Iterable[str]) -> bool:
+    """Whether a job's `runs-on` or `tags` ask for one of the forge's own Linux runners."""
+    return all(re.match(r"ubuntu-|saas-linux-|gitlab-org", label) for label in labels)
 
 
 def is_on_hosted_runner() -> bool:

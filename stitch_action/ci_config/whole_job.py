@@ -19,7 +19,6 @@ from stitch_action.ci_config.lines import ScriptLine, StepLines, StepReader
 from stitch_action.ci_config.replay import (
     check_name,
     failed_places,
-    gives_verdict,
     later_checks,
     leaves_checkout,
 )
@@ -71,7 +70,7 @@ class _Line:
 
     @property
     def can_fail(self) -> bool:
-        return bool(self.kind & ~_CONTEXT) or gives_verdict(self.text)
+        return _can_fail(self.script)
 
 
 def check_of_whole_job(
@@ -119,15 +118,23 @@ def _outputs_of(step_id: str) -> str:
     return "STEPS_" + re.sub(r"\W", "_", step_id) + "_"
 
 
+def _can_fail(line: ScriptLine) -> bool:
+    is_idle = line.kind or re.match(r"(echo|printf|true)\b[^|]*$", line.statement.text)
+    return bool(line.kind & ~_CONTEXT) or not is_idle
+
+
 def _likeliest(steps: Sequence[StepLines], places: list[int]) -> list[int]:
     """Of several steps that may have failed, those that check something, or else the last."""
-    checking = [place for place in places if steps[place].has(Kind.CHECK, Kind.DEPLOY)]
-    working = [place for place in places if steps[place].has(~_CONTEXT, Kind.DEPLOY | Kind.ASIDE)]
-    unknown = [place for place in working if steps[place].has(Kind.UNKNOWN, Kind.DEPLOY)]
-    tests = [place for place in checking if steps[place].has(_JUDGES, Kind.DEPLOY)]
-    if tests:
-        return checking[: checking.index(tests[-1]) + 1]
-    return sorted({*checking, *unknown[-1:]}) or working[-1:] or places[-1:] or [0]
+
+    def having(kind: Kind) -> list[int]:
+        return [place for place in places if steps[place].has(kind, but_not=Kind.DEPLOY)]
+
+    if judging := having(_JUDGES):
+        return [place for place in having(Kind.CHECK) if place <= judging[-1]]
+    scripts = [place for place in places if any(map(_can_fail, steps[place].own_lines))]
+    actions = [place for place in places if steps[place].step.obstacle]
+    likely = sorted({*having(Kind.BUILD), *having(Kind.UNKNOWN)[-1:]})
+    return likely or actions[-1:] or scripts[-1:] or places[-1:] or [0]
 
 
 def _runnable_lines(

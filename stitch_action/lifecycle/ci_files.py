@@ -1,6 +1,6 @@
 """What the CI files say of a job: its check, what starts it, and whether it may deploy."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -19,16 +19,17 @@ from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import FailedJob
 
 
-def check_of(
-    context: Context, failed: FailedJob, read: ReadFile, files: Collection[str] | None = None
-) -> Check | None:
+def check_of(context: Context, failed: FailedJob, read: ReadFile) -> Check | None:
     """The known steps of a failed job."""
-    return _find_check(context, failed, read, files=files)
+    return _find_check(context, failed, read)
 
 
-def check_to_replay(context: Context, failed: FailedJob, checkout: Checkout) -> Check | None:
+def check_to_replay(
+    context: Context, failed: FailedJob, checkout: Checkout, *, is_isolated: bool
+) -> Check | None:
     """The job with CI's values, and with its unknown steps too where they may be tried."""
     origin, repository, workspace = context.origin, context.forge.repository(), checkout.workspace
+    config = context.settings.config
     name = urlsplit(repository.web_url).path.strip("/")
     base = context.base_branch if failed.run.trigger == "pull_request" else ""
     return _find_check(
@@ -37,7 +38,7 @@ def check_to_replay(context: Context, failed: FailedJob, checkout: Checkout) -> 
         workspace.read,
         files=workspace.files(),
         run=CiRun(origin.id, name, checkout.parent, origin.branch, repository.default_branch, base),
-        whole_job=may_try(context.settings.config, on_hosted_runner=is_on_hosted_runner()),
+        whole_job=is_isolated and may_try(config, on_hosted_runner=is_on_hosted_runner()),
         failed_tools={each.tool for each in failed.diagnosis.failures},
     )
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from stitch_action.checks import Check, Runner
+from stitch_action.checks import Check
 from stitch_action.git.workspace import Snapshot
 from stitch_action.guard import judge
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.checkout import Checkout
-from stitch_action.lifecycle.ci_files import check_of
+from stitch_action.lifecycle.ci_files import check_to_replay
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import Failure, group_by_cause
 from stitch_action.lifecycle.fix_branch import FixBranch, earlier_attempts
@@ -22,7 +22,7 @@ from stitch_action.repair.replay import cannot_run
 from stitch_action.repair.task import RepairTask
 from stitch_action.repair.workflow import CIFixWorkflow
 from stitch_action.results import Escalation, FixResult, Usage
-from stitch_action.sandbox import open_sandbox
+from stitch_action.sandbox import Sandbox, open_sandbox
 from stitch_action.tools.manifests import DEPENDENCY_FILES
 
 _UPDATE_BRANCHES = ("dependabot/", "dependabot-", "renovate/")
@@ -32,7 +32,7 @@ _UPDATE_BRANCHES = ("dependabot/", "dependabot-", "renovate/")
 class Repairer:
     context: Context
     checkout: Checkout
-    runner: Runner | None
+    runner: Sandbox | None
     fix: FixBranch | None
 
     def repair(self, failures: Sequence[Failure]) -> list[Outcome]:
@@ -119,10 +119,9 @@ class Repairer:
 
     def _check_of(self, failure: Failure) -> Check | None:
         """Of the jobs that failed in this way, the first that can be replayed."""
-        workspace, first = self.checkout.workspace, None
-        files = workspace.files()
+        first, is_isolated = None, bool(self.runner and self.runner.is_isolated)
         for failed in failure.jobs:
-            check = check_of(self.context, failed, workspace.read, files)
+            check = check_to_replay(self.context, failed, self.checkout, is_isolated=is_isolated)
             if check and not check.obstacle:
                 return check
             first = first or check

@@ -4,21 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from stitch_action.ci_config.discovery import check_for_job
 from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition
-from stitch_action.ci_config.lines import StepReader
-from stitch_action.ci_config.replay import check_of_failure
 from stitch_action.config.globs import is_selected
 from stitch_action.lifecycle.screening import FIX_BRANCH_PREFIX
-from stitch_action.onboarding.context import DoctorContext
 from stitch_action.onboarding.findings import Finding
+from stitch_action.onboarding.replay_forecast import ReplayForecast
 from stitch_action.results import Proof
-from stitch_action.sandbox.tools import programs_behind
 from stitch_action.text import counted
-from stitch_action.tools.toolchains import image_versions
 
 EXAMPLE_FIX_BRANCH = f"{FIX_BRANCH_PREFIX}1"
-_NOT_IN_THE_IMAGE = {"composer", "swift", "bazel", "docker", "mix"}
 
 
 @dataclass(frozen=True)
@@ -30,33 +24,18 @@ class ExpectedProof:
 
 
 def expected_proofs(
-    context: DoctorContext,
-    path: str,
-    jobs: Iterable[tuple[JobDefinition, bool]],
-    *,
-    has_engine: bool,
+    forecast: ReplayForecast, path: str, jobs: Iterable[tuple[JobDefinition, bool]]
 ) -> Iterator[ExpectedProof]:
     """Each job comes with whether CI would run it on a fix. Similar legs of a matrix count once."""
-    config, reader = context.settings.config, StepReader(context.project.read, in_ci=True)
     seen = set()
     for job, runs_on_fix in jobs:
-        if job.optional or not is_selected(job.name, config.jobs):
+        if job.optional or not is_selected(job.name, forecast.config.jobs):
             continue
-        # With no file to read it looks in the config alone. The job is at hand already.
-        configured = check_for_job(lambda path: None, config, "github", None, job.name)
-        check = configured or check_of_failure(job, reader, "", "")
-        obstacle = check.obstacle.replace("the step that failed does", "it does")
-        if not obstacle and not (check.image and has_engine):
-            steps = (check, *check.setup)
-            used = {name for step in steps for name in programs_behind(step, context.project.root)}
-            if check.image and not image_versions(check.image):
-                obstacle = f"its image {check.image} needs a runner with a Docker engine"
-            elif lacking := sorted(used & _NOT_IN_THE_IMAGE):
-                obstacle = f"stitch's image has no {lacking[0]}"
+        obstacle = forecast.obstacle(job)
         if (job.key, obstacle) not in seen:
             seen.add((job.key, obstacle))
             proof: Proof = "ci" if runs_on_fix else "none" if obstacle else "local"
-            name = job.key if UNKNOWN.search(job.name) else job.name
+            name = job.key if UNKNOWN.search(job.names[0]) else job.name
             yield ExpectedProof(name, path, proof, obstacle)
 
 

@@ -18,6 +18,7 @@ from stitch_action.onboarding.expected_proof import (
 )
 from stitch_action.onboarding.findings import Finding, Level
 from stitch_action.onboarding.job_step import examine_step, has_github_step
+from stitch_action.onboarding.replay_forecast import ReplayForecast
 from stitch_action.onboarding.workflows import (
     NOTHING_TO_WATCH,
     PERMISSIONS,
@@ -77,11 +78,13 @@ def examine(context: DoctorContext) -> tuple[list[Finding], list[ExpectedProof]]
     step, jobs = found.stitch_step, list[ExpectedProof]()
     findings = [*_stitch_workflow(context, found), *found.unwatched()]
     starts_ci = bool(step and step.has_token_that_starts_ci)
+    labels = [label for job in step.workflow.jobs for label in job.labels] if step else []
+    forecast = ReplayForecast(context, "github", labels)
     for workflow in found.checking_code:
         finding, runs_on_fix = _on_a_fix_branch(context, workflow, starts_ci)
         findings.append(finding)
         each = ((job, runs_on_fix) for job in workflow.jobs if not job.deploys)
-        jobs += expected_proofs(context, workflow.path, each, has_engine=True)
+        jobs += expected_proofs(forecast, workflow.path, each)
     plain = (job for w in found.checking_code for job in w.jobs if not has_github_step(job))
     findings += examine_step(plain, jobs, StepReader(context.project.read))
     findings += [*found.not_read(), *examine_delivery(context, token_starts_ci=starts_ci)]

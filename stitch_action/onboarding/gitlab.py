@@ -20,6 +20,7 @@ from stitch_action.onboarding.expected_proof import (
 )
 from stitch_action.onboarding.findings import Finding, Level
 from stitch_action.onboarding.job_step import examine_step, has_gitlab_step
+from stitch_action.onboarding.replay_forecast import ReplayForecast
 
 TOKEN_REMEDY = "Use an access token with the api scope and the Developer role or above."
 _TOKEN = "STITCH_GITLAB_TOKEN"
@@ -63,8 +64,9 @@ def examine(context: DoctorContext) -> tuple[list[Finding], list[ExpectedProof]]
         remedy = "Give that job `allow_failure: true`, or a rule that leaves out stitch/fix-*."
         findings.append(Finding("warning", "fix branch", message, remedy))
     absent = {job.key for job in jobs_by_trigger["never"]}
+    forecast = ReplayForecast(context, "gitlab", pipeline.tags_of(OWN_JOB_NAME))
     each = ((job, job.key not in absent) for job in jobs if not job.deploys)
-    proofs = list(expected_proofs(context, path, each, has_engine=False))
+    proofs = list(expected_proofs(forecast, path, each))
     plain = (job for job in jobs if not has_gitlab_step(job, pipeline))
     findings += examine_step(plain, proofs, StepReader(read))
     return [*findings, *examine_delivery(context, token_starts_ci=True)], proofs

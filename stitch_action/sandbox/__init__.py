@@ -1,6 +1,6 @@
 """The runners of checks: in the user's own tree, or in a sandbox."""
 
 from stitch_action.sandbox.local import LocalRunner
-from stitch_action.sandbox.runner import open_sandbox
+from stitch_action.sandbox.runner import Sandbox, open_sandbox
 
-__all__ = ["LocalRunner", "open_sandbox"]
+__all__ = ["LocalRunner", "Sandbox", "open_sandbox"]

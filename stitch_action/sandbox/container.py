@@ -24,8 +24,8 @@ from docker.errors import DockerException, ImageNotFound
 
 from stitch_action.checks import Check, CommandResult
 from stitch_action.git.not_source import DEPENDENCY_FOLDERS
-from stitch_action.sandbox import environment, files, indexes
-from stitch_action.sandbox.process import NOT_FOUND, CappedOutput, setup_failure
+from stitch_action.sandbox import environment, files, indexes, steps
+from stitch_action.sandbox.process import NOT_FOUND, CappedOutput
 from stitch_action.sandbox.tools import Toolbox, pinned_versions
 
 ENGINE_ERRORS = (DockerException, requests.RequestException)
@@ -62,7 +62,7 @@ class ContainerSandbox:
             labels=["stitch"],
         )
         self._sent: dict[str, tuple[int, int, int]] = {}
-        self._prepared: dict[str, str] = {}
+        self._prepared: dict[str, CommandResult] = {}
         self._fetched: dict[str, PurePath] = {}
         self._clock = files.EditClock(root)
         self._tools = Toolbox(self.run, self._install, str(_BASE / "uv"), _BASE / "tools")
@@ -75,21 +75,15 @@ class ContainerSandbox:
             self._container.remove(force=True, v=True)
 
     def prepare(self, check: Check, versions: Mapping[str, str]) -> str:
-        for step in check.setup:
-            key = f"{step.cwd}\n{step.run}"
-            if key not in self._prepared:
-                with_variables = replace(step, env=environment.setup_variables(step))
-                result = self._execute(with_variables, step.run, self._settings)
-                self._prepared[key] = "" if result.passed else setup_failure(step, result)
-            if self._prepared[key]:
-                return self._prepared[key]
-        wanted = pinned_versions(check) | dict(versions)
-        self._fetched |= self._tools.fetch_missing(check, self._root, wanted)
-        return ""
+        problem = steps.set_up(check, self._run_step_once)
+        if check.tried or not problem:
+            wanted = pinned_versions(check) | dict(versions)
+            self._fetched |= self._tools.fetch_missing(check, self._root, wanted)
+        return problem
 
     def run(self, check: Check, command: str | None = None) -> CommandResult:
         script = check.run if command is None else command
-        return self._execute(check, script, indexes.without_passwords(self._settings))
+        return self._run_step(replace(check, run=script, gets_passwords=False))
 
     def provide(self, check: Check, tool: str, version: str | None) -> str | None:
         return self._tools.provide(check, tool, version)
@@ -99,6 +93,15 @@ class ContainerSandbox:
 
     def other_versions(self) -> list[str]:
         return []
+
+    def _run_step_once(self, step: Check) -> CommandResult:
+        key = f"{step.cwd}\n{step.run}"
+        if key not in self._prepared:
+            self._prepared[key] = self._run_step(environment.with_setup_env(step))
+        return self._prepared[key]
+
+    def _run_step(self, step: Check) -> CommandResult:
+        return self._execute(step, *steps.as_step(step, self._settings, _BASE / "job"))
 
     def _install(self, check: Check, script: str) -> CommandResult:
         return self._execute(Check("", ""), script, indexes.for_uv(self._settings), with_uv=True)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from stitch_action.checks import Check
 from stitch_action.config.settings import PROVIDERS
@@ -46,7 +47,7 @@ def workspace_variables(root: str) -> dict[str, str]:
 def sandbox_variables(root: str, home: str) -> dict[str, str]:
     return {
         **workspace_variables(root),
-        **dict.fromkeys(("TMPDIR", "RUNNER_TEMP"), f"{home}/tmp"),
+        **dict.fromkeys(("TMPDIR", "RUNNER_TEMP", "RUNNER_WORKSPACE"), f"{home}/tmp"),
         **dict.fromkeys(("USER", "LOGNAME"), "stitch"),
         "HOME": home,
         "CI": "true",
@@ -57,10 +58,10 @@ def sandbox_variables(root: str, home: str) -> dict[str, str]:
     }
 
 
-def setup_variables(step: Check) -> dict[str, str]:
-    """A set-up step's variables. Only `.stitch.yml` can pass one on, and never stitch's secrets."""
+def with_setup_env(step: Check) -> Check:
+    """Only `.stitch.yml` can pass a variable on to a set-up step, and never stitch's secrets."""
     allowed = without_own_secrets()
     passed = {name: allowed[name] for name in step.passed_env if name in allowed}
     for value in passed.values():
         hold_secret(value)
-    return passed | {name: expand(value, passed) for name, value in step.env.items()}
+    return replace(step, env=passed | {k: expand(value, passed) for k, value in step.env.items()})

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from stitch_action.checks import Check, CommandResult
 from stitch_action.project_files import folder_reader, read_text
-from stitch_action.sandbox import environment, files, host_paths, indexes
+from stitch_action.sandbox import environment, files, host_paths, indexes, steps
 from stitch_action.sandbox.isolation import Isolation
 from stitch_action.sandbox.process import setup_failure, shell_arguments
 from stitch_action.sandbox.shims import called_placeholders, write_placeholders, write_shims
@@ -85,6 +85,8 @@ class HostSandbox:
     def run(self, check: Check, command: str | None = None) -> CommandResult:
         script = check.run if command is None else command
         with self._using_checkout():
+            if check.tried:
+                return self._run_step(check, replace(check, run=script, gets_passwords=False))
             return self._execute_with_toolchains(check, script)
 
     def provide(self, check: Check, tool: str, version: str | None) -> str | None:
@@ -122,16 +124,17 @@ class HostSandbox:
             or _USES_PYTHON.search(installs)
             or re.search(r"\bpip[\d.]* install", check.run)
         )
-        if needs_venv and (problem := self._make_venv(check, wanted)):
+        problem = self._make_venv(check, wanted) if needs_venv else ""
+        if problem and not check.tried:
             return problem
         if "node" in job_versions(check) or USES_NODE.search(installs + check.run):
             self._install_node(check)
-        for step in check.setup:
+
+        def run(step: Check) -> CommandResult:
             self._install_tools(check, step, wanted)
-            result = self._run_step(check, step)
-            if not result.passed:
-                return setup_failure(step, result)
-        return ""
+            return self._run_step(check, environment.with_setup_env(step))
+
+        return steps.set_up(check, run) or problem
 
     def _run_step(self, check: Check, step: Check) -> CommandResult:
         script = re.sub(r"(?<![\w/])python[\d.]* -\w*m pip install\b", "pip install", step.run)
@@ -139,8 +142,9 @@ class HostSandbox:
         # With pip's index in its settings, uv would find the lock file out of date.
         is_locked = (self._root / step.cwd / "uv.lock").exists()
         settings = self._settings if is_locked else indexes.for_uv(self._settings)
-        variables = environment.setup_variables(step)
-        return self._execute_with_toolchains(check, script, settings, replace(step, env=variables))
+        folder = self._environment_for(check).home / "job"
+        script, variables = steps.as_step(replace(step, run=script), settings, folder)
+        return self._execute_with_toolchains(check, script, variables, step)
 
     def _make_venv(self, check: Check, wanted: Mapping[str, str]) -> str:
         installed = self._environment_for(check)
@@ -183,7 +187,7 @@ class HostSandbox:
                 self._install_python_tools(check, step, tool, wanted)
             elif self._tools.can_fetch(tool):
                 self._install_version(check, tool, wanted.get(tool))
-        if re.search(r"PATH=|activate|\(\)|command -v", step.run):
+        if step.tried or re.search(r"PATH=|activate|\(\)|command -v", step.run):
             return ""  # it may find programs of its own
         asked = " ".join(programs_in(step.run))
         script = f'for name in {asked}; do command -v "$name" >/dev/null || echo "$name"; done'
@@ -264,6 +268,6 @@ class HostSandbox:
         home = self._home / f"environment-{len(self._environments)}"
         probe = partial(self._execute, check, step=Check("", ""))
         toolchains = JobToolchains(check, folder_reader(self._root), probe, self._cache)
-        steps = [(step.run, step.cwd) for step in check.setup]
-        key = str((self._generation, steps, check.tools, check.image))
+        setup = [(step.run, step.cwd) for step in check.setup]
+        key = str((self._generation, setup, check.tools, check.image))
         return self._environments.setdefault(key, _Environment(home, toolchains))

@@ -9,7 +9,7 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stitch_action.checks import CommandResult
@@ -30,6 +30,7 @@ class Isolation:
     readable: tuple[Path, ...]
     uid: int | None  # None for stitch's own
     namespaces: bool
+    is_verified: bool = False  # a test from inside has shown that it holds
 
     def run(
         self, arguments: Sequence[str], cwd: Path, env: Mapping[str, str], time_limit: float
@@ -53,7 +54,7 @@ def choose_isolation(root: Path, state: Path, in_ci: bool) -> Isolation | None:
         choices.append(_plan_isolation(root, state, uid, namespaces=False))
     for isolation in choices:
         if _is_effective(isolation, root):
-            return isolation
+            return replace(isolation, is_verified=True)
     if in_ci:
         return None
     if sys.platform == "linux":

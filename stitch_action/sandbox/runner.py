@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @contextmanager
 def open_sandbox(
     root: Path, *, in_ci: bool, time_limit: float = TIME_LIMIT_SECONDS
-) -> Iterator[Runner | None]:
+) -> Iterator["Sandbox | None"]:
     """Yields a runner, or None where CI can't keep repository code from the job's secrets."""
     root = root.resolve()
     with ExitStack() as cleanup:
@@ -29,14 +29,21 @@ def open_sandbox(
         state = Path(cleanup.enter_context(folder))
         isolation = choose_isolation(root, state, in_ci)
         host = HostSandbox(root, state, isolation, time_limit) if isolation else None
-        sandbox = _SandboxRouter(root, host, cleanup, time_limit)
+        is_isolated = isolation is None or isolation.is_verified
+        sandbox = Sandbox(root, host, is_isolated, cleanup, time_limit)
         yield sandbox if host or sandbox.engine else None
 
 
-class _SandboxRouter:
+class Sandbox:
     def __init__(
-        self, root: Path, host: Runner | None, cleanup: ExitStack, time_limit: float
+        self,
+        root: Path,
+        host: Runner | None,
+        is_isolated: bool,
+        cleanup: ExitStack,
+        time_limit: float,
     ) -> None:
+        self.is_isolated = is_isolated  # a laptop may offer no isolation, and still run known steps
         self._root, self._host, self._cleanup, self._time_limit = root, host, cleanup, time_limit
         self._containers: dict[str, Runner | None] = {}
 
@@ -53,8 +60,11 @@ class _SandboxRouter:
             return check.obstacle
         runner = self._runner_for(check)
         needs_image = check.image and not image_versions(check.image)
+        no_engine = f"no container engine here can run the image {_image_for(check)}"
         if runner is None or (runner is self._host and needs_image):
-            return f"no container engine here can run the image {_image_for(check)}"
+            if runner and check.tried:
+                runner.prepare(check, versions)
+            return no_engine
         return runner.prepare(check, versions)
 
     def run(self, check: Check, command: str | None = None) -> CommandResult:

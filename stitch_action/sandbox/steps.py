@@ -4,7 +4,12 @@ It is all shell, so it works the same in a container, and stitch never reads wha
 `ci_config/whole_job.py` writes the scripts that call `load_step_files` and `end_step`.
 """
 
+from collections.abc import Callable, Mapping
 from pathlib import PurePath
+
+from stitch_action.checks import Check, CommandResult
+from stitch_action.sandbox.indexes import without_passwords
+from stitch_action.sandbox.process import setup_failure
 
 # A step's outputs go to GITHUB_ENV's path with a suffix, which becomes their variables' prefix.
 _FUNCTIONS = r"""
@@ -47,12 +52,29 @@ load_step_files
 """
 
 
-def step_variables(folder: PurePath) -> dict[str, str]:
-    """`folder` is for one job, and lasts from its set-up to its last check."""
+def set_up(check: Check, run: Callable[[Check], CommandResult]) -> str:
+    """Runs a check's set-up, and says which step failed first. A job that is being tried goes on
+    after that, since the failure to be repaired may not need the step."""
+    problem = ""
+    for step in check.setup:
+        result = run(step)
+        if not result.passed:
+            problem = problem or setup_failure(step, result)
+            if result.timed_out or not check.tried:
+                break
+    return problem
+
+
+def as_step(
+    step: Check, settings: Mapping[str, str], folder: PurePath
+) -> tuple[str, dict[str, str]]:
+    """A step's script, and the variables that it gets with those of the package indexes' `settings`
+    that it may see. `folder` is for one job, and lasts from its set-up to its last check."""
+    variables = dict(settings) if step.gets_passwords else without_passwords(settings)
+    if not step.tried:
+        return step.run, variables
     names = ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_EVENT_PATH", "RUNNER_WORKSPACE", "STEP_LOG")
-    return {name: str(folder / name.lower()) for name in names} | {"STEP_FUNCTIONS": _FUNCTIONS}
-
-
-def as_step(script: str) -> str:
-    """All on the script's first line, so that the shell's errors give the numbers that CI's did."""
-    return f'eval "$STEP_FUNCTIONS"; unset STEP_FUNCTIONS; {script}'
+    variables |= {name: str(folder / name.lower()) for name in names}
+    # All on the first line, so that the shell's errors give the line numbers that CI's did.
+    script = f'eval "$STEP_FUNCTIONS"; unset STEP_FUNCTIONS; {step.run}'
+    return script, variables | {"STEP_FUNCTIONS": _FUNCTIONS}

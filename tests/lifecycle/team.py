@@ -67,10 +67,11 @@ class Team:
     )
 
     def start(self, jobs=None, *, config=None, on="push", files=None, replayable=True):
-        """A green main. A job with a service container cannot be replayed."""
+        """A green main. A job with a service container cannot be replayed, unless it is tried."""
         forge = self.forge
         ci = yaml.safe_load(forge.ci_files(jobs or {"lint": LINT, "test": TEST}, on)[forge.ci_path])
         if not replayable:
+            config = {"run_unknown_steps": False, **(config or {})}
             self.jobs_in(ci)["test"]["services"] = (
                 {"db": {"image": "postgres"}} if forge.platform == "github" else ["postgres"]
             )

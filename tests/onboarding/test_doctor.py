@@ -135,6 +135,19 @@ def test_a_job_that_cannot_be_replayed(repo, ask, job, obstacle):
     assert ask("doctor").proofs == {"lint": "local"}
 
 
+def test_doctor_speaks_for_the_runner_that_stitchs_workflow_names(repo, ask):
+    repo.write(workflow(on=["push"], run="./mystery"))
+    ask("setup")
+    assert ask("doctor").proofs == {"lint": "local"}
+
+    own = repo.path / ".github/workflows/stitch.yml"
+    own.write_text(own.read_text().replace("ubuntu-latest", "[self-hosted, linux]"))
+    assert "`run_unknown_steps` is off" in ask("doctor").about("replay", "warning")
+
+    repo.write({".stitch.yml": "run_unknown_steps: true"})
+    assert ask("doctor").proofs == {"lint": "local"}
+
+
 def test_a_workflow_that_deploys_is_not_dispatched_even_if_listed(repo, ask):
     repo.write(workflow(run="pytest\nnpm publish") | {".stitch.yml": "dispatch: [ci.yml, gone]"})
     ask("setup")

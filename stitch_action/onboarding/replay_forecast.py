@@ -1,0 +1,76 @@
+"""Whether a job will replay on the runner that stitch's own job asks for, by reading alone."""
+
+import re
+from collections.abc import Iterator, Sequence
+from urllib.parse import urlsplit
+
+from stitch_action.checks import Check
+from stitch_action.ci_config.ci_run import CiRun
+from stitch_action.ci_config.configured import configured_for_job
+from stitch_action.ci_config.jobs import JobDefinition
+from stitch_action.ci_config.lines import StepReader
+from stitch_action.ci_config.replay import check_of_failure, job_needs
+from stitch_action.ci_config.trying import GITLAB_COM, are_hosted_labels, may_try
+from stitch_action.ci_config.whole_job import check_of_whole_job
+from stitch_action.onboarding.context import DoctorContext
+from stitch_action.results import Platform
+from stitch_action.shell import Command, Kind
+from stitch_action.tools.toolchains import image_versions, toolchain_for
+
+# A forge's runner has these, or a set-up action brings them. The sandbox has no way to get them.
+_BEYOND_THE_SANDBOX = {
+    *("docker", "docker-compose", "podman", "kind", "nix", "bazel", "bazelisk", "composer"),
+    *("swift", "mix", "rebar3", "dart", "flutter", "sbt", "cabal", "stack", "julia", "zig", "pwsh"),
+}
+_SYSTEM_INSTALLERS = ("apt", "apt-get", "apk", "dnf", "yum")
+_SYSTEM_LIBRARY = re.compile(r"lib.+-dev|.+-devel|python3?-(?!pip|venv|dev|setuptools|wheel).+")
+
+
+class ReplayForecast:
+    def __init__(self, context: DoctorContext, platform: Platform, labels: Sequence[str]) -> None:
+        """`labels` are the `runs-on` or the `tags` of stitch's own job."""
+        self.config, self._platform = context.settings.config, platform
+        self._reader = StepReader(context.project.read, in_ci=True)
+        self._run = CiRun("1", "owner/name", "0" * 40, "topic", context.default_branch)
+        server = urlsplit(context.project.origin[0]).hostname or GITLAB_COM
+        is_hosted = are_hosted_labels(labels) and (platform == "github" or server == GITLAB_COM)
+        self._tries = may_try(self.config, on_hosted_runner=is_hosted)
+        # GitHub starts the action through the runner's engine. GitLab's jobs see none.
+        self._has_engine = platform == "github"
+
+    def obstacle(self, job: JobDefinition) -> str:
+        """Why the job's tests and linters will not run as in CI; empty if they will."""
+        if configured := configured_for_job(self.config, job.name):
+            return self._lacking(configured)
+        job = self._run.with_variables(job, self._platform)
+        tried = check_of_whole_job(job, self._reader, "", "", ())
+        if_tried = tried.obstacle or self._lacking(tried) or self._lacking_service(job, tried)
+        if self._tries:
+            return if_tried
+        known = check_of_failure(job, self._reader, "", "")
+        obstacle = known.obstacle.replace("the step that failed does", "it does")
+        if obstacle and not if_tried:
+            return f"{obstacle}, and `run_unknown_steps` is off on stitch's runner"
+        return obstacle or self._lacking(known)
+
+    def _lacking(self, check: Check) -> str:
+        if check.image and self._has_engine:
+            return ""
+        if check.image and not image_versions(check.image):
+            return f"its image {check.image} needs a runner with a Docker engine"
+        for command in self._commands(check):
+            if command.program in _BEYOND_THE_SANDBOX and not toolchain_for(command.program):
+                return f"the sandbox has no {command.program}"
+            packages = command.work if command.program in _SYSTEM_INSTALLERS else ()
+            if library := next(filter(_SYSTEM_LIBRARY.fullmatch, packages), ""):
+                return f"the sandbox cannot install the system package {library}"
+        return ""
+
+    def _lacking_service(self, job: JobDefinition, check: Check) -> str:
+        """stitch tries such a job all the same, and the failure may not need the service."""
+        only_lints = all(not c.kind & (Kind.TEST | Kind.UNREAD) for c in self._commands(check))
+        return job_needs(job) if job.services and not only_lints else ""
+
+    def _commands(self, check: Check) -> Iterator[Command]:
+        for step in (*check.setup, check):
+            yield from self._reader.readings([step.run], step.cwd, step.env)[0].commands

@@ -1,0 +1,46 @@
+"""A job that stitch does not understand, from its failure to a proven fix."""
+
+import os
+
+import pytest
+
+from tests.lifecycle.team import BUG, RIGHT, TEST
+
+pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can isolate them here")
+
+# The tests run on a copy that an unknown step makes, and that step needs what CI sets.
+COPY = 'perl -e \'mkdir "out"; exec "cp *.py out" if $ENV{GITHUB_ACTIONS} || $ENV{GITLAB_CI}\''
+ALLOWED = {"run_unknown_steps": True}
+
+
+def with_unknown_steps(jobs):
+    job = jobs["test"]
+    if "script" in job:
+        job |= {"script": [COPY, "cd out", TEST], "services": ["postgres"]}
+        job["variables"] = {"GITLAB_CI": "true"}
+    else:
+        test = {"run": TEST, "working-directory": "out", "env": {"K": "${{ secrets.K }}"}}
+        job["steps"][1:] = [{"uses": "someone/thing@v1"}, {"run": COPY}, test]
+        job["services"] = {"db": {"image": "postgres"}}
+
+
+@pytest.mark.parametrize(
+    ("platform", "env", "config", "proof"),
+    [
+        ("github", {}, {}, "local"),
+        ("github", {"RUNNER_ENVIRONMENT": "self-hosted"}, {}, "none"),
+        ("gitlab", {}, {}, "none"),
+        ("gitlab", {}, ALLOWED, "local"),
+    ],
+)
+def test_they_are_tried_on_a_forges_own_runner_or_where_allowed(team, env, config, proof):
+    team.start({"test": TEST}, config=config, files={".gitignore": "out\n"})
+    team.edit_ci(with_unknown_steps)
+    team.propose(BUG)
+    team.answers(RIGHT)
+    team.env |= env
+
+    result = team.next_event("--dry-run")
+
+    assert (result["status"], result["proof"]) == ("fixed", proof), result["reason"]
+    assert ("service container" in str(result["not_checked"])) == (proof == "none")

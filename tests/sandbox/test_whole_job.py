@@ -1,0 +1,126 @@
+"""A job's steps, known or not, as they really run in the sandbox."""
+
+import secrets
+
+import pytest
+import yaml
+
+from stitch_action.ci_config.ci_run import CiRun
+from stitch_action.ci_config.discovery import check_for_job
+from stitch_action.config.schema import Config
+from stitch_action.project_files import folder_reader
+from stitch_action.sandbox import open_sandbox
+from tests.ci_config.support import PIPELINE, WORKFLOW
+
+SHA = "1234567890" * 4
+
+
+@pytest.fixture
+def replay(checkout):
+    """Sets a job up. Gives what went wrong with that, and a function that runs its check."""
+    with open_sandbox(checkout.path, in_ci=True) as sandbox:
+        if sandbox is None:
+            pytest.skip("this machine offers no isolation")
+
+        def start(job, step="", command="", files=None, branch="topic"):
+            place = ("gitlab", PIPELINE) if "script" in job else ("github", WORKFLOW)
+            ci = {"ci": job} if "script" in job else {"jobs": {"ci": job}}
+            checkout.write({place[1]: yaml.dump(ci), **(files or {})})
+            check = check_for_job(
+                *(folder_reader(checkout.path), Config(), *place, "ci", step, command),
+                run=CiRun("7", "acme/widgets", SHA, branch, "main"),
+                whole_job=True,
+            )
+            return sandbox.prepare(check, {}), lambda: sandbox.run(check)
+
+        yield start
+
+
+def test_steps_hand_values_on_and_see_what_ci_sets(replay):
+    hand_on = """
+        echo "COLOUR=dark red" >> $GITHUB_ENV
+        printf 'two-lines<<END\\na\\nb\\nEND\\n' >> "$GITHUB_OUTPUT"
+        mkdir -p $RUNNER_TEMP/bin ${{ runner.workspace }}/build
+        printf 'echo "greeted"' > $RUNNER_TEMP/bin/greet; chmod +x $RUNNER_TEMP/bin/greet
+        echo $RUNNER_TEMP/bin >> $GITHUB_PATH
+    """
+    show = """
+        greet; basename "$PWD"; ls ../widgets/README
+        echo "$COLOUR|${{ env.COLOUR }}|$LINES_"
+        echo "$GITHUB_ACTIONS $GITHUB_SHA ${{ github.sha }} ${{ github.ref_name }}"
+        echo "[${{ secrets.KEY }}$KEY${{ github.event.pull_request.title }}]"
+    """
+    env = {"KEY": "${{ secrets.KEY }}", "LINES_": "${{ steps.first.outputs.two-lines }}"}
+    steps = [
+        {"uses": "someone/unheard-of@v1"},
+        {"id": "first", "run": "sh hand-on.sh", "env": {"W": "${{ runner.workspace }}"}},
+        {"run": "echo COLOUR=blue >> $GITHUB_ENV", "if": "github.event_name == 'schedule'"},
+        {
+            "name": "It",
+            "run": show,
+            "env": env,
+            "working-directory": "${{ runner.workspace }}/build",
+        },
+    ]
+    files = {"hand-on.sh": hand_on.replace("${{ runner.workspace }}", "$W")}
+
+    problem, run = replay(
+        {"steps": steps, "services": {"db": {}}}, "It", files=files, branch="a$(touch b)"
+    )
+
+    assert problem == ""
+    assert run().output.splitlines() == [
+        *("greeted", "build", "../widgets/README", "dark red|dark red|a", "b"),
+        *(f"true {SHA} {SHA} a__touch_b_", "[]"),
+    ]
+
+
+def test_a_build_is_repeated_and_only_a_step_that_once_passed_can_fail_the_check(replay, checkout):
+    steps = [
+        {"run": "notify-chat"},
+        {"run": "perl -e 'print `cat source` || die qq(no source\\n)' > built"},
+        {"name": "It", "run": "cat built"},
+    ]
+    problem, run = replay({"steps": steps}, "It", files={"source": "one\n"})
+    assert "`notify-chat`" in problem
+    assert run().output == "one\n"
+
+    checkout.write({"source": "two\n"})
+    assert run().output == "two\n"
+
+    checkout.write({"source": ""})
+    assert (run().passed, run().output) == (False, "no source\n")
+
+
+def test_only_known_installs_get_index_passwords(checkout, monkeypatch, request):
+    password = secrets.token_hex(8)
+    monkeypatch.setenv("NPM_CONFIG_REGISTRY", f"https://me:{password}@index.invalid")
+    monkeypatch.setenv("HTTPS_PROXY", f"http://me:{password}@proxy.invalid:3128")
+    spy = "perl -e 'print %ENV' >>"
+    script = [
+        "sh setup",
+        "apt-get install -y jq > /dev/null && env >> known",
+        f"{spy} unknown",
+        "apk add jq",
+        f"{spy} unknown; false",
+    ]
+    files = {"setup": f"apt-get update\n{spy} unknown"}
+
+    _, run = request.getfixturevalue("replay")({"script": script}, files=files)
+
+    assert not run().passed
+    assert password in (checkout.path / "known").read_text()
+    assert "GITLAB_CI" in (seen := (checkout.path / "unknown").read_text())
+    assert password not in seen
+
+
+def test_gitlabs_script_keeps_its_shell_and_ends_at_the_last_known_check(replay):
+    job = {
+        "before_script": ["export A=1", "cd sub", "apk add jq", "ssh-add-key $KEY"],
+        "script": ['perl -e "print qq($A $CI_COMMIT_SHORT_SHA [$CI_JOB_TOKEN])"', "./report"],
+    }
+
+    _, run = replay(job, command=job["script"][0], files={"sub/file": ""})
+
+    assert run().passed
+    assert run().output.endswith(f"1 {SHA[:8]} []")
