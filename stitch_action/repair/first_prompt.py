@@ -74,7 +74,7 @@ def first_prompt(
     tried: Sequence[str],
 ) -> FirstPrompt:
     masked = sources.masked
-    command, cwd = (redact(check.run)[:600], check.cwd) if check else ("", ".")
+    command, cwd = (redact(check.run)[-600:], check.cwd) if check else ("", ".")
     selection = Selection(sources, diagnosis, suspect, cwd, f"{task.context}\n{command}")
     log, context = map(sources.without_secrets, (diagnosis.excerpt, task.context))
     log = log_for_model(log, diagnosis, is_first_try=not tried)

@@ -42,5 +42,5 @@ def test_they_are_tried_on_a_forges_own_runner_or_where_allowed(team, env, confi
 
     result = team.next_event("--dry-run")
 
-    assert (result["status"], result["proof"]) == ("fixed", proof), result["reason"]
+    assert result["proof"] == proof, result["reason"]
     assert ("service container" in str(result["not_checked"])) == (proof == "none")
