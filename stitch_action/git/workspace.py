@@ -76,7 +76,10 @@ class Workspace(ABC):
         yield False
 
     def diff(self, since: Snapshot, until: Snapshot | None = None) -> str:
-        return self._store.diff(self.changes(since, until))
+        return self.diff_of(self.changes(since, until))
+
+    def diff_of(self, changes: Sequence[FileChange]) -> str:
+        return self._store.diff(changes)
 
     def apply(self, diff: str) -> bool:
         """Applies all of a diff or none of it."""

@@ -13,7 +13,8 @@ from stitch_action.errors import FixError
 from stitch_action.git.command import repository_root
 from stitch_action.repair.workflow import CIFixWorkflow
 from stitch_action.repair.working_tree import claim_folder, open_working_tree
-from stitch_action.report.history import proven_patches, record_local
+from stitch_action.report.history import proven_patches, record_local, turned_down_patches
+from stitch_action.report.local_fates import settle_local_patches
 from stitch_action.results import FixResult, Progress
 
 
@@ -35,9 +36,13 @@ def repair_working_tree(
             remedy = "Give one with --check, or list them in .stitch.yml."
             raise FixError(f"Found no check to run. {remedy}")
         diagnosis = None if log is None else diagnose(log)
+        settle_local_patches(root)
         with open_working_tree(own, checks) as tree:
             task = tree.task(
-                diagnosis=diagnosis, known_patches=proven_patches(root), evidence="log"
+                diagnosis=diagnosis,
+                known_patches=proven_patches(root),
+                turned_down=turned_down_patches(root),
+                evidence="log",
             )
             result = CIFixWorkflow(settings=settings, on_progress=progress).repair(task)
             result = tree.finish(result, dry_run=settings.dry_run)

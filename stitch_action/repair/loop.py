@@ -20,7 +20,7 @@ from stitch_action.repair.failed_checks import FailedCheck, combined_diagnosis, 
 from stitch_action.repair.fixers import ToolFix, ToolFixer
 from stitch_action.repair.missing import how_to_install
 from stitch_action.repair.patch import PatchState
-from stitch_action.repair.rejection import Rejection, guard_patch
+from stitch_action.repair.rejection import Rejection, guard_patch, turned_down
 from stitch_action.repair.replay import Replay
 from stitch_action.repair.reporter import Reporter, with_not_checked, with_other_versions
 from stitch_action.repair.reverts import Revert, Reverts
@@ -336,7 +336,11 @@ class RepairLoop:
     def _guard(self) -> Rejection | None:
         self._progress("Guarding the patch")
         changes, config = self._patch.model_changes(), self._settings.config
-        return guard_patch(self._task, config, changes, "model", self._diagnosis)
+        # What a person saw held the tools' changes too.
+        whole = self._patch.changes(self._patch.start) if self._task.turned_down else []
+        return turned_down(self._task, whole) or guard_patch(
+            self._task, config, changes, "model", self._diagnosis
+        )
 
 
 def _typed_like(model: Diagnosis, diagnosis: Diagnosis) -> Diagnosis:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from stitch_action.config.schema import Config
 from stitch_action.failures import Diagnosis
 from stitch_action.git.changes import FileChange
+from stitch_action.git.patch_ids import patch_id
 from stitch_action.guard import Violation, judge
 from stitch_action.repair.edits import EditError
 from stitch_action.repair.failed_checks import FailedCheck
@@ -70,6 +71,8 @@ def guard_patch(
     source: PatchSource,
     diagnosis: Diagnosis,
 ) -> Rejection | None:
+    if rejection := turned_down(task, changes):
+        return rejection
     protected = [*config.validation.protected_paths, *task.protected_paths]
     violations = judge(
         changes,
@@ -87,6 +90,18 @@ def guard_patch(
     first, *others = map(describe_violation, told[:MAX_VIOLATIONS_SHOWN])
     verdict = "sends it to review" if told[0].review else "refused it"
     return Rejection(f"The guard {verdict}: {first}", "\n".join(others), True, violations)
+
+
+def turned_down(task: RepairTask, changes: Sequence[FileChange]) -> Rejection | None:
+    if (
+        changes
+        and task.turned_down
+        and patch_id(task.workspace.diff_of(changes)) in task.turned_down
+    ):
+        reason = "A person turned this patch down before, so it is not offered again."
+        violation = Violation("turned-down", changes[0].path, 0, reason)
+        return Rejection(reason, "Find another fix, or say that there is none.", True, [violation])
+    return None
 
 
 def describe_violation(violation: Violation) -> str:

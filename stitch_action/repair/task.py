@@ -1,6 +1,6 @@
 """What the repair loop is given, and what it records of each attempt."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -83,6 +83,7 @@ class RepairTask:
     attempts_spent: int = 0  # by earlier runners, on this failure
     spent: Usage = field(default_factory=Usage)  # likewise; the budget counts it
     known_patches: Callable[[Diagnosis], Sequence[str]] = lambda diagnosis: ()
+    turned_down: Collection[str] = ()  # the ids of patches that a person has turned down
     protected_paths: Sequence[str] = ()  # globs, beside those in the settings
     supervisor: Supervisor = field(default_factory=Supervisor)
     # Where `diagnosis` came from, which decides what the checks are worth.

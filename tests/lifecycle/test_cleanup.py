@@ -2,7 +2,7 @@
 
 import json
 
-from tests.lifecycle.team import BUG, GOOD, UNUSED_IMPORT, change
+from tests.lifecycle.team import BUG, GOOD, RIGHT, UNUSED_IMPORT, change
 
 LINT_ONLY = {"lint": "ruff check ."}
 OWN_WAY = {"shop.py": f"import os\n\nSEPARATOR = os.sep\n\n\n{GOOD}"}
@@ -120,3 +120,13 @@ def test_a_closed_pull_request_no_longer_needs_a_human(github):
     github.forge.close_pull(theirs)
     github.drain()
     assert "This pull request was closed" in theirs.comments[0].body
+
+
+def test_a_patch_that_was_turned_down_is_not_offered_on_another_branch(github):
+    github.start().propose(BUG)
+    github.answers(RIGHT, RIGHT, change(" + 1", " + 0"))
+    github.drain()
+    github.forge.close_pull(github.fix_pulls[0])
+    github.propose(BUG, "other")
+    assert "+    return sum(prices) + 0" in github.drain()[-1]["diff"]
+    assert any("turned this patch down" in each.prompt for each in github.model.requests)

@@ -48,7 +48,8 @@ def test_from_a_subfolder_with_a_log_and_then_from_history(repo, tmp_path):
     with ScriptedModel([RIGHT]) as model:
         first = stitch(*arguments, cwd=folder, env=model.env).json
     assert (first["proof"], first["files_changed"]) == ("local", ["lib/calc.py"])
-    repo.write({"lib/calc.py": CALC})
+    repo.commit()
+    repo.commit({"lib/calc.py": CALC})
     again = stitch(*arguments, cwd=folder).json
     assert (again["proof"], again["diff"]) == ("local", first["diff"])
 
