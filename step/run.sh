@@ -20,12 +20,14 @@ install_stitch() {
       curl --fail --silent --show-error --location https://astral.sh/uv/install.sh |
       UV_UNMANAGED_INSTALL=$home/bin sh
   fi
+  # uv does not read pip's settings.
+  if [ -n "${PIP_INDEX_URL:-}" ]; then export UV_INDEX_URL="${UV_INDEX_URL:-$PIP_INDEX_URL}"; fi
   "$uv" venv --python ">=3.11" venv && "$uv" pip install --python venv/bin/python "$source"
 }
 
 # The installers' output would hide the job's own failure from whoever reads the log.
 if (install_stitch) >"$home/install.log" 2>&1; then
-  "$home/venv/bin/stitch" step "$1"
+  "$home/venv/bin/python" -I "$home/venv/bin/stitch" step "$1" # -I ignores the job's PYTHONPATH
 else
   echo "stitch: it could not be installed here: $(tail -n 3 "$home/install.log" | tr '\n' ' ')"
 fi

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from stitch_action.checks import Check
 from stitch_action.ci_config.configured import configured_check
+from stitch_action.ci_config.discovery import project_workflows
 from stitch_action.ci_config.files import CiFiles
 from stitch_action.ci_config.jobs import JobDefinition, Step, as_mapping, as_text
 from stitch_action.ci_config.lines import StepLines, StepReader, with_earlier_rewrites
@@ -16,14 +17,15 @@ from stitch_action.config.loading import ReadFile
 from stitch_action.config.schema import Config
 from stitch_action.config.settings import variable
 from stitch_action.errors import FixError
-from stitch_action.project_files import decoded
+from stitch_action.project_files import decoded, folder_reader
 from stitch_action.shell import UNKNOWN_VALUE, Kind
 
 _NEVER_REPEATED = Kind.UNKNOWN | Kind.DEPLOY | Kind.TEST | Kind.ASIDE | Kind.OUTSIDE
 
 
-def lint_checks(read: ReadFile, files: Collection[str], config: Config) -> list[Check]:
-    job = _this_job(read)
+def lint_checks(root: Path, files: Collection[str], config: Config) -> list[Check]:
+    read = folder_reader(root)
+    job = _this_job(root, read)
     # A task with a part that cannot be read is repeated only where it has no means to deploy.
     reader = StepReader(read, files, in_ci=not job.has_credentials)
     listed = [entry for entry in config.checks if entry.name in (job.key, *job.names)]
@@ -42,12 +44,14 @@ def lint_checks(read: ReadFile, files: Collection[str], config: Config) -> list[
     return list(checks.values())
 
 
-def _this_job(read: ReadFile) -> JobDefinition:
+def _this_job(root: Path, read: ReadFile) -> JobDefinition:
     """It has no steps if it is defined in another repository, for which the step has no token."""
     if name := variable("GITHUB_JOB"):
         path = (variable("GITHUB_WORKFLOW_REF") or "").partition("@")[0].split("/", 2)[-1]
-        jobs = CiFiles(read, "github").workflow(path).jobs
-        legs = [job for job in jobs if job.key.rpartition("/")[2] == name]
+        # A local runner, such as act, gives only the workflow's name.
+        workflows = [CiFiles(read, "github").workflow(path)] if path else project_workflows(root)
+        own = (w for w in workflows if path or w.is_listed_in([variable("GITHUB_WORKFLOW") or ""]))
+        legs = [job for w in own for job in w.jobs if job.key.rpartition("/")[2] == name]
         matrix = as_mapping(json.loads(variable("JOB_MATRIX") or "null")).items()
         legs.sort(key=lambda leg: sum(as_text(leg.matrix.get(k)) != as_text(v) for k, v in matrix))
     elif name := variable("CI_JOB_NAME"):

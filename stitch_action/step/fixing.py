@@ -20,7 +20,7 @@ def fix_in_job(root: Path) -> Artifact | None:
     """None if no fixer has anything to change. The checkout is left as the job had it."""
     settings = replace(resolve_settings(load_config(root)), api_key=None)
     with FolderWorkspace(root) as workspace:
-        checks = lint_checks(workspace.read, workspace.files(), settings.config)
+        checks = lint_checks(root, workspace.files(), settings.config)
         if not checks:
             return None
         as_left, git = workspace.snapshot(), workspace.history
