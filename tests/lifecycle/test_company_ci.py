@@ -53,3 +53,13 @@ def test_a_gitlab_include_stops_a_retry_only_if_a_job_is_unknown(make_team, more
     team.forge.runner = lambda job, files: ("failure", NETWORK_ERROR)
     team.forge.push(shared_ci(team.forge, more, private=private))
     assert team.next_event("--dry-run")["status"] == status
+
+
+def test_a_run_name_does_not_make_a_workflow_look_unwatched(github):
+    forge = github.forge
+    named = "run-name: Checks for a push\n" + forge.ci_files({"lint": LINT})[forge.ci_path]
+    own = "name: stitch\non: {workflow_run: {workflows: [CI]}}\n"
+    forge.push(PROJECT | {forge.ci_path: named, ".github/workflows/stitch.yml": own})
+    forge.drop_events()
+    github.propose(UNUSED_IMPORT)
+    assert "CI is running" in github.next_event()["reason"]  # it leaves the wait to the event

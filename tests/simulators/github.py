@@ -134,6 +134,7 @@ class GitHubSimulator(Simulator, GitHubApi, GitHubPeopleApi, GitHubReviews, GitH
             trigger=trigger,
             actor=actor,
             workflow=(workflow or {}).get("name", path),
+            title=(workflow or {}).get("run-name", ""),
             path=path,
             pull=pull,
             state="held" if pull and actor == ACTIONS else "pending",

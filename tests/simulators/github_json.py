@@ -36,7 +36,7 @@ def repository(forge, fork=False):
 def run(forge, item):
     return progress(item.state) | {
         "id": item.id,
-        "name": item.workflow,
+        "name": item.title or item.workflow,
         "path": item.path,
         "event": EVENTS.get(item.trigger, item.trigger),
         "head_branch": item.branch,

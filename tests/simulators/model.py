@@ -111,6 +111,7 @@ class Run:
     actor: str
     tested: str  # the commit that is checked out, which may be a temporary merge
     workflow: str = ""
+    title: str = ""  # GitHub: `run-name`, which the API gives as the run's name
     path: str = ""
     pull: "Pull | None" = field(default=None, repr=False)
     state: str = "pending"
