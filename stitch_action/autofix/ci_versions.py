@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
+from hashlib import sha256
 from posixpath import basename, dirname
 
 from stitch_action import tools
@@ -11,6 +12,7 @@ from stitch_action.autofix.failure import CheckFailure
 from stitch_action.autofix.fix_commands import fix_commands
 from stitch_action.autofix.project import Project
 from stitch_action.autofix.versions import (
+    environment_of,
     has_version,
     logged_version,
     names_more_files,
@@ -56,7 +58,8 @@ def with_ci_versions(
             older = _older_versions(output).get(program, "")
             version = project_version(project, program, command.cwd) or older
         if version is not None and not has_version(project, command, version):
-            check = _put_on_path(replace(project, check=check), program, command, version) or check
+            stand_in = _constrain if environment_of(command) else _put_on_path
+            check = stand_in(replace(project, check=check), program, command, version) or check
     return None if check is project.check else check
 
 
@@ -81,6 +84,25 @@ def _unpinned_tools(project: Project, logged: Mapping[str, str]) -> dict[str, Co
         if parts <= {"mccabe", "pycodestyle", "pyflakes"}:
             found[command.program] = start
     return found
+
+
+def _constrain(project: Project, program: str, command: Command, version: str) -> Check | None:
+    """tox and nox install a copy of their own. They get a constraint for it, and tox a folder for
+    its environments, where the user's stay as they are."""
+    check, (registry, package) = project.check, tools.package_of(program)
+    if not version or registry != "pypi":
+        return None
+    earlier = check.env.get("PIP_CONSTRAINT", "")
+    key = sha256(f"{project.workspace.root} {earlier} {package} {version}".encode()).hexdigest()
+    made = project.runner.run(
+        check,
+        f'place="${{XDG_CACHE_HOME:-$HOME/.cache}}/stitch/constrained/{key[:16]}"\n'
+        f'mkdir -p "$place"\necho {package}=={version} > "$place/pins.txt"\nprintf %s "$place"',
+    )
+    files = f"{earlier} {made.output}/pins.txt".strip()
+    env = {"PIP_CONSTRAINT": files, "UV_CONSTRAINT": files, "TOX_WORK_DIR": made.output}
+    fetched = (*check.fetched_tools, f"{program} {version}")
+    return replace(check, env={**check.env, **env}, fetched_tools=fetched) if made.passed else None
 
 
 def _put_on_path(project: Project, program: str, command: Command, version: str) -> Check | None:

@@ -18,6 +18,7 @@ from stitch_action.autofix.versions import Versions
 from stitch_action.shell import Command, Kind
 from stitch_action.tools import Tool
 from stitch_action.tools.lock_files import LockFile, Update
+from stitch_action.tools.toolchains import toolchain_for
 
 PRINTED_DIFF = "the diff in the log"
 _CHECK_FLAG = re.compile(r"--?(check([-_]only|-formatted)?|verify-no-changes|set-exit-if-changed)")
@@ -138,10 +139,10 @@ class Fixers:
         if not command.is_complete:
             return command.on(named)
         if not named or failure.tools_without_files:
-            # With no check to judge it, only CI's version may choose the files.
+            # With no check to judge it, only CI's version or toolchain may choose the files.
             is_blind = not named or command.tool in failure.tools_without_files
-            is_safe = self.replayable or not is_blind or self.versions.as_in_ci(command)
-            return command if is_safe else None
+            is_safe = self.replayable or not is_blind or toolchain_for(command.tool.program)
+            return command if is_safe or self.versions.as_in_ci(command) else None
         if self.replayable and failure.failed_tools == [command.tool]:
             return command.narrowed_to(named)
         return command.within(named)

@@ -1,5 +1,6 @@
 """Chooses which version of a tool runs. Another one may lay the same code out differently."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -52,6 +53,8 @@ class Versions:
             return None
         if version := command.start.version or logged_version(self.logged, program):
             return version if VERSION.fullmatch(version) else None
+        if environment_of(command.start) and (version := _version_in_environment(command)):
+            return version
         if self._is_trusted(command):
             return None
         return project_version(command.project, program, command.start.cwd)
@@ -74,6 +77,24 @@ def logged_version(logged: Mapping[str, str], program: str) -> str | None:
 def has_version(project: Project, start: Command, version: str) -> bool:
     """Whether the words of `start` start that version; with "", any version."""
     return shows_version(project.run(start.with_words(*start.words, "--version")), version)
+
+
+def environment_of(command: Command) -> str:
+    """The folder of the tox or nox environment that a command runs in; "" if none."""
+    found = re.match(r"\$PWD/([^:]*\.[tn]ox/[^:]+)/bin:", command.env.get("PATH", ""))
+    return command.path(found[1]) if found else ""
+
+
+def _version_in_environment(command: FixCommand) -> str | None:
+    """An environment that was never made gets the version of one that was, or two copies of a
+    formatter would undo each other's changes."""
+    project, package = command.project, tools.package_of(command.tool.program)[1]
+    records = f"lib/*/site-packages/{package.replace('-', '_')}-*.dist-info"
+    for folder in filter(None, map(environment_of, (command.start, *project.commands))):
+        for record in (project.workspace.root / folder).glob(records):
+            if VERSION.fullmatch(version := record.stem.rpartition("-")[2]):
+                return version
+    return None
 
 
 def names_more_files(here: Diagnosis, reported: Diagnosis) -> bool:

@@ -1,5 +1,6 @@
 """The versions of the tools that a job installed or ran."""
 
+import re
 from collections.abc import Sequence
 
 from stitch_action.diagnosis.lines import Line, facts
@@ -13,6 +14,7 @@ def tool_versions(lines: Sequence[Line]) -> dict[str, str]:
             name, _, version = package.rpartition("-")
             if name and version[:1].isdigit():
                 versions[name] = version
+        versions |= re.findall(r"(?:^|,)([\w.-]+)==(\d[\w.+!]*)", fact.get("pins", ""))
         if "python" in fact:
             versions["python"] = fact["python"]
         if "tool" in fact:

@@ -144,6 +144,37 @@ def test_the_release_that_ci_used_and_not_the_one_on_path(repo, tmp_path, check,
     assert repo.read("a.py") == LIKED_BY_OLD_BLACK + NEAT
 
 
+UNPINNED = {
+    "tox -e lint": {"tox.ini": TOX.replace("==23.1.0", "")},
+    "nox -s lint": {
+        "noxfile.py": "import nox\n\n\n@nox.session\ndef lint(session):\n"
+        '    session.install("black")\n    session.run("black", "--check", "src")\n'
+    },
+}
+
+
+@pytest.mark.parametrize("command", UNPINNED)
+def test_tox_and_nox_install_the_release_in_the_log(repo, tmp_path, command):
+    sources = {"src/a.py": LIKED_BY_OLD_BLACK + UGLY, "src/b.py": LIKED_BY_OLD_BLACK + NEAT}
+    commit(repo, UNPINNED[command] | sources | {".gitignore": ".?ox\n"})
+    log = output_of(repo, "uvx -q black@23.1.0 --check src")
+    (tmp_path / "ci.log").write_text(f"lint: black==23.1.0,click==8.1.3\n{log}")
+
+    done = repo.stitch("run", "--log", tmp_path / "ci.log", "--check", command, "--output", "json")
+
+    assert (done.json["proof"], done.json["files_changed"]) == ("local", ["src/a.py"]), done.stdout
+    assert repo.read("src/a.py") == LIKED_BY_OLD_BLACK + NEAT
+
+
+def test_a_fetched_copy_does_not_undo_the_work_of_toxs(repo):
+    """The environment `other` is never made, and a range hides which release `lint` has."""
+    tox = TOX.replace("==23.1.0", "<24").replace("black --check .", "black --check src/a.py")
+    commit(repo, {"tox.ini": tox, "src/a.py": "def f(): ...\n" + UGLY, ".gitignore": ".tox\n"})
+
+    assert fixed_by_run(repo, "--check", 'tox -e "$(printenv ENV || echo lint)"') == ["src/a.py"]
+    assert repo.read("src/a.py") == "def f():\n    ...\n\n\n" + NEAT
+
+
 @pytest.mark.parametrize("has_log", [True, False])
 def test_remote_hooks_out_of_reach(repo, tmp_path, has_log):
     hooks = f"""repos:

@@ -162,6 +162,11 @@ def test_general_forms(log, summary):
         ("black, 24.4.2 (compiled: yes)", {"black": "24.4.2"}),
         ("Successfully set up CPython (3.12.4)", {"python": "3.12.4"}),
         ("go version go1.22.1 linux/amd64", {"go": "1.22.1"}),
+        (
+            "lint: app @ file:///a.zip,black==23.1.0,isort==5.12.0",
+            {"black": "23.1.0", "isort": "5.12.0"},
+        ),
+        ("py38 installed: attrs==21.4.0,PyYAML==6.0", {"attrs": "21.4.0", "pyyaml": "6.0"}),
         ("+ sleep 0.5", {}),
     ],
 )

@@ -17,6 +17,7 @@ _PRINTS_VERSION = rf"(?P<tool>(?i:{_TOOLCHAINS}|{'|'.join(_CHECKERS)}))"
 VERSIONS = (
     r"^\s*Successfully installed (?P<packages>\S+-\d.*)",
     rf"^Requirement already satisfied: (?P<tool>[\w.-]+).* \({_VERSION}\)$",
+    r"^[\w.-]+(?::| installed:) (?P<pins>(?:[\w.-]+ @ \S+,)*[\w.-]+==\d\S*,.*)",  # tox
     rf"^ [+~] (?P<tool>[\w.-]+)=={_VERSION}",  # uv
     rf"^\s*[-\x{{2022}}] Installing (?P<tool>[\w.-]+) \({_VERSION}\)",  # Poetry
     rf"^(?:\+|\W*\x{{2500}}+) (?P<tool>@?[a-z][\w./-]*)[@ ]{_FULL_VERSION}(?: \(.*\))?$",  # npm
