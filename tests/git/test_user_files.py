@@ -146,7 +146,7 @@ def test_a_patch_on_trial_that_gets_stashed_is_announced(repo):
 
 def test_a_fix_that_equals_the_last_commit_is_not_taken_for_staged(repo):
     repo.commit(BROKEN | {"calc.py": FIXED})
-    repo.write({"calc.py": CALC})
+    repo.write({"calc.py": CALC, "other.py": "X = 1\n"})  # so that the fix is no whole revert
     check = meanwhile(repo, "touch test_calc.py; git status", when="grep -q 'a + b' calc.py")
     assert (run(repo, [RIGHT], check=check).code, repo.read("calc.py")) == (0, FIXED)
 
