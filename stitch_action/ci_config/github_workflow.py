@@ -11,12 +11,14 @@ import re2
 from stitch_action.ci_config.ci_run import CiRun
 from stitch_action.ci_config.deploys import may_deploy
 from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
+from stitch_action.ci_config.expressions import Partial, is_false
 from stitch_action.ci_config.github_jobs import JobReader, triggers_of
 from stitch_action.ci_config.github_matrix import fits
 from stitch_action.ci_config.github_uses import load_mapping
 from stitch_action.ci_config.jobs import JobDefinition, as_list, as_mapping, as_text
 from stitch_action.ci_config.lines import StepReader
 from stitch_action.config.loading import ReadFile
+from stitch_action.project_files import table_in
 
 _FILTER_SIGNS = {"**": ".*", "*": "[^/]*", "?": "?", "+": "+"}
 
@@ -82,14 +84,20 @@ class Workflow:
 
     def with_dependents(self, jobs: list[JobDefinition]) -> list[JobDefinition]:
         """Re-running a job also starts those that need it."""
-        dependents: dict[str, list[str]] = {}
-        for key, spec in as_mapping(self._data.get("jobs")).items():
-            for needed in as_list(as_mapping(spec).get("needs")):
-                dependents.setdefault(as_text(needed), []).append(key)
-        reached = [job.key.partition("/")[0] for job in jobs]
+        reached = list({job.key for job in jobs})
+        waiting = {job.key: set(job.needs) for job in self.jobs if job.key not in reached}
         for key in reached:
-            reached.extend(dependents.pop(key, []))
-        return [job for job in self.jobs if job.key.partition("/")[0] in reached]
+            # Whatever needs a calling job needs each job that it calls.
+            names = {key, *map(str, PurePosixPath(key).parents)}
+            for started in [other for other, needs in waiting.items() if needs & names]:
+                reached.append(started)
+                del waiting[started]
+        return [job for job in self.jobs if job.key not in waiting]
+
+    def skips(self, job: JobDefinition, event: str) -> bool:
+        """Whether the job's `if` surely leaves it out of a run that this event starts."""
+        spec = table_in(self._data, "jobs", job.key.partition("/")[0])
+        return is_false(spec.get("if"), {"github": Partial(event_name=event)})
 
     def _runs_on_branches(self) -> bool:
         filters = {key.removesuffix("-ignore") for key in self.triggers.get("push", {})}

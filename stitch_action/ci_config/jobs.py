@@ -42,6 +42,7 @@ class JobDefinition:
     matrix: Mapping[str, Any] = field(default_factory=dict)
     system: str = "Linux"
     labels: tuple[str, ...] = ()  # that choose its runner
+    needs: tuple[str, ...] = ()  # GitHub: the keys of the jobs that it waits for
     services: tuple[str, ...] = ()
     obstacle: str = ""  # what could not be read
     deploys: bool = False  # the file says so: an environment, a release

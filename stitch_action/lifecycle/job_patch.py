@@ -1,5 +1,6 @@
 """Takes the patch that the step inside a job uploaded. It is guarded as a model's, and not run."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from stitch_action.autofix import CheckFailure
@@ -18,6 +19,7 @@ from stitch_action.repair.task import RepairTask
 from stitch_action.results import Escalation, FixResult
 from stitch_action.step.artifact import ARTIFACT_FILE, Artifact, parse_artifact
 
+MAX_JOBS_ASKED = 3  # of those that failed alike
 _FINAL = (None, Escalation.NEEDS_REVIEW, Escalation.NOT_PROVEN)
 
 
@@ -26,7 +28,8 @@ def patch_from_job(
 ) -> FixResult | None:
     """None if the job left no patch for this failure. Only a result that is `fixed` leaves its
     patch in the workspace, which holds `unpatched` and any patches for other failures."""
-    if (artifact := _artifact_for(forge, failure)) is None:
+    # A maintainer who gives a hint wants another patch.
+    if task.hints or (artifact := _artifact_for(forge, failure)) is None:
         return None
     workspace, start = task.workspace, task.workspace.snapshot()
     try:
@@ -61,9 +64,13 @@ def with_job_patch(result: FixResult, by_job: FixResult | None) -> FixResult:
 def _artifact_for(forge: Forge, failure: Failure) -> Artifact | None:
     if CheckFailure(failure.diagnosis).is_only_tests_or_types:
         return None
-    job = failure.jobs[0].job
-    artifacts = filter(None, map(parse_artifact, forge.artifact_files(job, ARTIFACT_FILE)))
-    return next((each for each in artifacts if same_failure(failure.diagnosis, each.failure)), None)
+    jobs = (failed.job for failed in failure.jobs[:MAX_JOBS_ASKED])
+    files = (file for job in jobs for file in forge.artifact_files(job, ARTIFACT_FILE))
+    with suppress(FixError):  # the usual repair can do without
+        for artifact in filter(None, map(parse_artifact, files)):
+            if same_failure(failure.diagnosis, artifact.failure):
+                return artifact
+    return None
 
 
 def _move_onto(workspace: Workspace, artifact: Artifact) -> None:

@@ -1,14 +1,7 @@
 """What `doctor` checks on GitHub."""
 
-import re
-from collections.abc import Iterator
-from typing import NamedTuple
-
 from stitch_action.ci_config.github_workflow import Workflow
-from stitch_action.ci_config.jobs import as_list, as_mapping
 from stitch_action.ci_config.lines import StepReader
-from stitch_action.config.settings import PROVIDERS
-from stitch_action.onboarding.channels import secrets_of_channels
 from stitch_action.onboarding.context import EXAMPLE_BRANCH, DoctorContext
 from stitch_action.onboarding.delivery import examine_delivery, opens_drafts
 from stitch_action.onboarding.expected_proof import (
@@ -18,11 +11,9 @@ from stitch_action.onboarding.expected_proof import (
 )
 from stitch_action.onboarding.findings import Finding, Level
 from stitch_action.onboarding.job_step import examine_step, has_github_step
+from stitch_action.onboarding.own_workflow import examine_own_workflow
 from stitch_action.onboarding.replay_forecast import ReplayForecast
 from stitch_action.onboarding.workflows import (
-    NOTHING_TO_WATCH,
-    PERMISSIONS,
-    StitchStep,
     Workflows,
     steps_to_dispatch,
 )
@@ -30,60 +21,24 @@ from stitch_action.onboarding.workflows import (
 TOKEN_REMEDY = (
     "It needs write access to Actions, Contents and Pull requests; a classic one, the repo scope."
 )
-_NEEDED_TO = {
-    "actions": "re-run or dispatch a workflow",
-    "checks": "see that a job timed out, or why one never started",
-    "contents": "push a fix",
-    "pull-requests": "open a pull request",
-}
-
-
-class _Event(NamedTuple):
-    """An event that the workflow needs, beside a run's failure."""
-
-    triggers: tuple[str, ...]  # any of them will do
-    action: str
-    condition: str  # as `setup` writes it
-    sign: str  # a pattern that any `if` which lets the event in would hold
-    loss: str
-
-
-_EVENTS = (
-    _Event(
-        ("issue_comment",),
-        "created",
-        "(github.event.issue.pull_request && startsWith(github.event.comment.body, '/stitch'))",
-        "comment|!=",
-        "stitch does not hear commands in comments, such as /stitch apply.",
-    ),
-    _Event(
-        ("pull_request_target", "pull_request"),
-        "closed",
-        "github.event_name == 'pull_request_target'",
-        r"'pull_request|event\.pull_request|closed|!=",
-        "stitch does not hear when a pull request closes, so it cleans up only on its next run.",
-    ),
-    _Event(
-        ("workflow_run",),
-        "completed",
-        "github.event.workflow_run.conclusion == 'cancelled'",
-        "cancelled|!=",
-        "stitch does not hear of a job that times out, which GitHub reports as cancelled.",
-    ),
-)
 
 
 def examine(context: DoctorContext) -> tuple[list[Finding], list[ExpectedProof]]:
     found = Workflows(context.project)
     step, jobs = found.stitch_step, list[ExpectedProof]()
-    findings = [*_stitch_workflow(context, found), *found.unwatched()]
+    findings = [*examine_own_workflow(context, found), *found.unwatched()]
     starts_ci = bool(step and step.has_token_that_starts_ci)
     labels = [label for job in step.workflow.jobs for label in job.labels] if step else []
     forecast = ReplayForecast(context, "github", labels)
     for workflow in found.checking_code:
-        finding, runs_on_fix = _on_a_fix_branch(context, workflow, starts_ci)
+        finding, event = _on_a_fix_branch(context, workflow, starts_ci)
         findings.append(finding)
-        each = ((job, runs_on_fix) for job in workflow.jobs if not job.deploys)
+        checks = [job for job in workflow.jobs if not job.deploys and not job.optional]
+        skipped = {job.key: None for job in checks if event and workflow.skips(job, event)}
+        if skipped:
+            message = f"The `if` of {', '.join(skipped)} leaves out a fix, whose event is {event}."
+            findings.append(Finding("warning", "fix branch", message, "Let that event in too."))
+        each = ((job, bool(event) and job.key not in skipped) for job in checks)
         jobs += expected_proofs(forecast, workflow.path, each)
     plain = (job for w in found.checking_code for job in w.jobs if not has_github_step(job))
     findings += examine_step(plain, jobs, StepReader(context.project.read))
@@ -95,96 +50,10 @@ def examine(context: DoctorContext) -> tuple[list[Finding], list[ExpectedProof]]
     return findings, jobs
 
 
-def _stitch_workflow(context: DoctorContext, found: Workflows) -> Iterator[Finding]:
-    if not found.watchable:
-        yield NOTHING_TO_WATCH
-        return
-    if (step := found.stitch_step) is None:
-        yield Finding("problem", "workflow", "No workflow runs stitch.", "Run `stitch setup`.")
-        return
-    path = step.workflow.path
-    if watched := [w.name for w in found.watchable if step.workflow.watches(w.name)]:
-        yield Finding("ok", "workflow", f"{path} watches {', '.join(watched)}.")
-    else:
-        remedy = "List the workflows' names, not their files, under `workflows`."
-        yield Finding("problem", "workflow", f"{path} watches no workflow that exists.", remedy)
-    yield from context.warn_if_unmerged("workflow", path)
-    yield from _triggers(step)
-    yield from _secrets(context, step)
-    if not step.has_token_that_starts_ci:
-        yield from _permissions(context, step)
-
-
-def _triggers(step: StitchStep) -> Iterator[Finding]:
-    """Warns of each event that the workflow lacks, or that its `if` may turn away."""
-    triggers, path = step.workflow.triggers, step.workflow.path
-    for events, action, condition, sign, loss in _EVENTS:
-        # Without `types`, a pull request's closing starts nothing.
-        usual = "opened" if action == "closed" else action
-        given = [e for e in events if e in triggers]
-        if not any(action in as_list(triggers[e].get("types", usual)) for e in given):
-            remedy = f"Add `{events[0]}: {{types: [{action}]}}` under `on:` in {path}"
-            remedy += f", and `|| {condition}` to the job's `if`." if step.condition else "."
-        elif step.condition and not re.search(sign, step.condition):
-            remedy = f"Add `|| {condition}` to the job's `if` in {path}."
-        else:
-            continue
-        yield Finding("warning", "workflow", loss, remedy)
-    if "issue_comment" in triggers and not step.condition:
-        remedy = f"Remove {path} and run `stitch setup`, which writes an `if` for the job."
-        yield Finding("warning", "workflow", "Every comment starts a runner.", remedy)
-
-
-def _secrets(context: DoctorContext, step: StitchStep) -> Iterator[Finding]:
-    """Warns of each secret that the workflow does not pass to stitch's step."""
-    provider = step.settings.get("provider") or step.settings.get("STITCH_PROVIDER", "")
-    key, _ = PROVIDERS.get(provider.lower(), PROVIDERS["openrouter"])
-    as_input = key.removeprefix("STITCH_").lower().replace("_", "-")
-    wanted = [] if as_input in step.settings else [key]
-    wanted += secrets_of_channels(context.settings.config)
-    for name in wanted:
-        if name not in step.settings:
-            remedy = f"Add `{name}: ${{{{ secrets.{name} }}}}` to the step's `env`."
-            yield Finding("warning", "workflow", f"The workflow does not pass {name}.", remedy)
-
-
-def _permissions(context: DoctorContext, step: StitchStep) -> Iterator[Finding]:
-    granted = as_mapping(step.permissions)
-    where = f"`permissions` in {step.workflow.path}"
-    if step.permissions is None:
-        needed = ", ".join(f"`{name}: {level}`" for name, level in PERMISSIONS.items())
-        message = "The job has the repository's default permissions, which may be read-only."
-        yield Finding("warning", "permissions", message, f"Set {where}: {needed}.")
-    elif step.permissions != "write-all":
-        for name, level in PERMISSIONS.items():
-            if granted.get(name) not in (level, "write"):
-                # With `actions: read` it can at least read logs.
-                is_optional = name == "checks" or (name, granted.get(name)) == ("actions", "read")
-                yield Finding(
-                    "warning" if is_optional else "problem",
-                    "permissions",
-                    f"stitch may not {_NEEDED_TO[name]}.",
-                    f"Add `{name}: {level}` to {where}.",
-                )
-    may_open = context.access.actions_may_open_pulls
-    if may_open:
-        yield Finding("ok", "permissions", "Actions may open pull requests.")
-    elif context.forge:
-        yield Finding(
-            "warning" if may_open is None else "problem",
-            "permissions",
-            "This token cannot see whether Actions may open pull requests."
-            if may_open is None
-            else "Actions may not open pull requests, so a fix ends as a branch and a link.",
-            'Under Settings > Actions > General, tick "Allow GitHub Actions to create and approve '
-            'pull requests".',
-        )
-
-
 def _on_a_fix_branch(
     context: DoctorContext, workflow: Workflow, starts_ci: bool
-) -> tuple[Finding, bool]:
-    """Whether the workflow would run there, by the ways that the lifecycle tries in turn."""
+) -> tuple[Finding, str | None]:
+    """The event that would start the workflow there. The lifecycle tries them in this order."""
 
     def finding(message: str, remedy: str = "") -> Finding:
         level: Level = "warning" if remedy else "ok"
@@ -194,18 +63,18 @@ def _on_a_fix_branch(
     steps = steps_to_dispatch(workflow, listed)
     if starts_ci and workflow.runs_on_push(EXAMPLE_FIX_BRANCH):
         remedy = "Make sure that its deploying jobs leave out stitch/fix-* branches."
-        return finding("starts with the push.", remedy if workflow.deploys else ""), True
+        return finding("starts with the push.", remedy if workflow.deploys else ""), "push"
     if not steps and not workflow.deploys:
-        return finding("is dispatched by stitch."), True
+        return finding("is dispatched by stitch."), "workflow_dispatch"
     # Most fixes are for a pull request's branch, and a draft for one is into that branch.
     takes_draft = workflow.runs_on_pull_request(EXAMPLE_BRANCH) and opens_drafts(context)
     if starts_ci and takes_draft:
-        return finding("starts with a draft pull request."), True
+        return finding("starts with a draft pull request."), "pull_request"
     if workflow.deploys:
         remedy = "Move its checks to a workflow that deploys nothing."
         if takes_draft:
             remedy += " Or pass an App's or a personal token as `github-token`."
-        return finding("may deploy or publish, so stitch never starts it.", remedy), False
+        return finding("may deploy or publish, so stitch never starts it.", remedy), None
     why = "GITHUB_TOKEN's pushes start nothing"
     if starts_ci and workflow.runs_on_pull_request(EXAMPLE_BRANCH):
         why = "it needs a pull request, and a suggestion opens none"
@@ -213,4 +82,4 @@ def _on_a_fix_branch(
         why = f"it takes only pull requests into {context.default_branch}, and a fix's is not"
     elif starts_ci:
         why = "its filters leave the branch out"
-    return finding(f"would not run: {why}.", " ".join(steps)), False
+    return finding(f"would not run: {why}.", " ".join(steps)), None

@@ -9,12 +9,18 @@ from stitch_action.config.schema import Config
 from tests.ci_config.support import PIPELINE, WORKFLOW, reader
 
 CALLED = "on: {workflow_call: {inputs: {folder: {default: .}}}}\njobs:\n  lint: "
+SHIP = "  ship: {steps: [run: npm publish]"
 SHARED = {
     ".github/workflows/lint.yml": CALLED + "{steps: [run: 'ruff check ${{ inputs.folder }}']}",
     ".github/workflows/outer.yml": CALLED + "{uses: ./.github/workflows/lint.yml}",
     ".github/workflows/own.yml": CALLED + "{steps: [uses: $/lint]}",
     ".github/workflows/ship.yml": CALLED + "{steps: [run: ruff check ., uses: acme/ci/last@v1]}",
     ".github/workflows/loop.yml": CALLED + "{uses: acme/ci/.github/workflows/loop.yml@v1}",
+    ".github/workflows/beside.yml": CALLED + "{steps: [run: ruff check .]}\n" + SHIP + "}",
+    ".github/workflows/then.yml": CALLED
+    + "{steps: [run: ruff check .]}\n"
+    + SHIP
+    + ", needs: lint}",
     ".github/workflows/broken.yml": "jobs: [",
     "lint/action.yaml": (
         "inputs: {to: {default: .}}\nruns: {steps: [run: 'black ${{ inputs.to }} --check']}"
@@ -45,6 +51,13 @@ def judged(job, name):
         ("outer.yml@v1", "ci / lint / lint", ("ruff check .", False)),
         ("own.yml@v1", "ci / lint", ("black . --check", False)),
         ("ship.yml@v1", "ci / lint", ("ruff check .", True)),
+        ("beside.yml@v1", "ci / lint", ("ruff check .", False)),
+        ("then.yml@v1", "ci / lint", ("ruff check .", True)),
+        (
+            "outer.yml@v1}\n  b: {needs: ci, environment: live",
+            "ci / lint / lint",
+            ("ruff check .", True),
+        ),
         ("lint.yml@v2", "ci / lint", (None, True)),
         ("loop.yml@v1", "ci / lint", (None, True)),
         ("broken.yml@v1", "ci / lint", (None, True)),

@@ -100,3 +100,15 @@ def test_an_artifact_is_guarded(repo, edits, about, outcome):
         result = patch_from_job(forge, failure, task, Config(), workspace.snapshot())
     assert (result and (result.escalation_reason_code or result.status)) == outcome
     assert repo.git("status", "--porcelain") == ("M shop.py" if outcome == "fixed" else "")
+
+
+def test_an_artifact_that_cannot_be_downloaded_leaves_the_usual_repair(github, monkeypatch):
+    monkeypatch.setattr("stitch_action.forges.retry.PAUSES", (0.001,))
+    github.start({"lint": LINT}).propose(UNUSED_IMPORT)
+    github.forge.runs[-1].jobs[0].artifacts["stitch-fix-0"] = {"stitch-fix.json": b"{}"}
+    github.forge.fail(503, path=r"\.zip$", times=2)
+    result = github.next_event("--dry-run")
+    assert (result["patch_source"], result["proof"]) == ("tool", "local")
+    assert [r.response.status for r in github.forge.log_of_requests if ".zip" in r.path] == [
+        503
+    ] * 2

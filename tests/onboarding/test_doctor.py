@@ -200,6 +200,14 @@ def test_what_a_personal_token_starts(repo, ask, on, delivery, proof, said):
     assert not report.about("delivery", "warning")
 
 
+def test_a_job_that_a_dispatch_would_skip(repo, ask):
+    repo.write(workflow(**{"if": "github.event_name == 'push'"}))
+    ask("setup")
+    report = ask("doctor")
+    assert "The `if` of lint" in report.about("fix branch", "warning")
+    assert report.proofs == {"lint": "local"}
+
+
 def test_a_workflow_that_was_added_later(repo, ask):
     repo.write(workflow())
     ask("setup")
