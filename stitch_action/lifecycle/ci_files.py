@@ -8,12 +8,12 @@ from stitch_action.checks import Check
 from stitch_action.ci_config.ci_run import CiRun
 from stitch_action.ci_config.discovery import check_for_job
 from stitch_action.ci_config.github_workflow import Workflow
+from stitch_action.ci_config.scope import Scope, scope_of
 from stitch_action.ci_config.trying import is_on_hosted_runner, may_try
 from stitch_action.config.loading import ReadFile
 from stitch_action.config.settings import variable
 from stitch_action.errors import FixError
 from stitch_action.forges.protocol import Job, Run
-from stitch_action.lifecycle.changed_files import Scope, scope_of
 from stitch_action.lifecycle.checkout import Checkout
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import FailedJob

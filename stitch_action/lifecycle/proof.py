@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from stitch_action.ci_config.scope import Scope
 from stitch_action.diagnosis import doubt_about_pass, names_failed_tests, resolve_paths
 from stitch_action.failures import Diagnosis
 from stitch_action.forges.protocol import Job, NoLogError, Run
-from stitch_action.lifecycle.changed_files import Scope
 from stitch_action.lifecycle.ci_files import scope_of_job
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import FailedJob, Failure, identity_of

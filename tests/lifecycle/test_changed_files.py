@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from stitch_action.ci_config.github_workflow import read_workflow
-from stitch_action.lifecycle.changed_files import Scope, scope_of
+from stitch_action.ci_config.scope import Scope, scope_of
 from tests.lifecycle.team import BUG, PROJECT, RIGHT, UNUSED_IMPORT, change, edit
 
 LAST_COMMIT = "git diff --name-only HEAD~1..HEAD -- '*.py' | xargs -r ruff check"

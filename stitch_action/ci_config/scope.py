@@ -14,28 +14,7 @@ from stitch_action import tools
 from stitch_action.ci_config.jobs import JobDefinition
 from stitch_action.ci_config.lines import StepLines, StepReader
 from stitch_action.config.loading import ReadFile
-from stitch_action.shell import UNKNOWN_VALUE, Command, Kind
-
-_ASKS_GIT = re.compile(
-    r"\bgit\b[^\n;|&]{0,200}(?:diff-tree|merge-base|--name-only|--name-status|\bHEAD[~^])"
-    r"|\bgit diff[^\n;|&]{0,200}\borigin/|\bgh pr (?:diff|view)"
-)
-_NAMES_ANOTHER_COMMIT = re.compile(
-    r"(?:\bHEAD|SHA\}?\"?)[~^]|\borigin/|\bFETCH_HEAD\b"
-    r"|(?:before|base|target_branch)[._](?:sha|ref|name)|event\.before",
-    re.I,
-)
-_ASKS_A_TOOL = re.compile(
-    r"(?:--|\bnx |outputs\.\w{0,40}?)(?:only-?|find-?)?"
-    r"(?:affected|changed|modified|related|picked|testmon|since|staged|from-ref|new-from)"
-    r"|changed[-_]files|lint-staged|pretty-quick|diff-quality|\bdarker\b|\bgit[ -]clang-format",
-    re.I,
-)
-_DIFFERS_BY_RUN = re.compile(
-    r"(?i:github[._](?:(?:head_)?ref|event_name|run_number|event\.(?:head_commit|pull_request)))"
-    r"|CI_(?:COMMIT_(?:BRANCH|REF|MESSAGE|TITLE)|PIPELINE_SOURCE|MERGE_REQUEST)"
-    r"|\$\{?RANDOM\b|\bshuf\b|\bgit (?:log|branch)\b|--abbrev-ref"
-)
+from stitch_action.shell import UNKNOWN_VALUE, Command, Kind, history
 
 
 class Scope(IntEnum):
@@ -74,8 +53,7 @@ def _uses_history(step: StepLines, read: ReadFile) -> bool:
     paths = {path for line in step.lines for path in line.reading.files}
     # A task file also holds tasks that this job never runs, so only git's own commands count there.
     files = (_text_of(path, read) for path in paths)
-    patterns = (_ASKS_GIT, _NAMES_ANOTHER_COMMIT, _ASKS_A_TOOL)
-    return any(each.search(commands) for each in patterns) or any(map(_ASKS_GIT.search, files))
+    return history.uses_history(commands) or any(map(history.asks_git_what_changed, files))
 
 
 def _is_limited_by_settings(step: StepLines, read: ReadFile) -> bool:
@@ -106,7 +84,7 @@ def _tests_vary(step: StepLines, steps: Sequence[StepLines], read: ReadFile) -> 
         texts = [line.statement.text, *(_text_of(path, read) for path in scripts)]
         if any(UNKNOWN_VALUE in "".join(command.words) for command in line.reading.commands):
             texts += [text for each in steps for text in _texts(each)]
-        if any(map(_DIFFERS_BY_RUN.search, texts)):
+        if any(map(history.differs_by_run, texts)):
             return True
     return False
 
