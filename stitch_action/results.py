@@ -88,6 +88,7 @@ class JobResult:
     confidence: float
     reason: str
     policy: str = ""  # as in Diagnosis
+    cause: str = ""  # likewise
 
 
 @dataclass
@@ -103,6 +104,8 @@ class FixResult:
     patch_source: PatchSource | None = None
     fix_branch: str | None = None
     mr_url: str | None = None
+    suggestions_url: str | None = None
+    fallback: str = ""  # why the patch did not go where `delivery` says; `reason` has it too
     run_url: str | None = None  # the run that failed
     proof_url: str | None = None  # the run that proves the fix
     usage: Usage = field(default_factory=Usage)

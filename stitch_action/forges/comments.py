@@ -16,7 +16,7 @@ class CommentThread:
     read: Callable[[], list[Comment]]  # oldest first
     is_own_account: Callable[[str], bool]  # anyone can type the marker
 
-    def put(self, marker: str, body: str) -> None:
+    def put(self, marker: str, body: str, keep: Callable[[str], bool] | None) -> str:
         ours = self._ours(marker)
         if not ours:
             self.api.write(
@@ -26,9 +26,12 @@ class CommentThread:
             ours = self._ours(marker)
         for extra in ours[1:]:
             self._delete(extra)
+        if ours and keep and keep(ours[0].body.strip()):
+            return ours[0].body.strip()
         if ours and ours[0].body.strip() != body.strip():
             oldest = f"{self.comment_path}/{ours[0].id}"
             self.api.write(self.edit_verb, oldest, {"body": body}, to="update its comment")
+        return body
 
     def _ours(self, marker: str) -> list[Comment]:
         marked = (comment for comment in self.read() if comment.body.startswith(marker))

@@ -1,6 +1,6 @@
 """What the lifecycle needs from a forge, in terms that fit GitHub and GitLab alike."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -299,9 +299,11 @@ class Forge(Protocol):
 
     def request_review(self, pull: PullRequest, login: str) -> None: ...
 
-    def put_comment(self, pull: PullRequest, marker: str, body: str) -> None:
+    def put_comment(
+        self, pull: PullRequest, marker: str, body: str, unless: Callable[[str], bool] | None = None
+    ) -> str:
         """Keeps exactly one comment of ours that starts with `marker`, and makes it say `body`,
-        which starts with the marker too."""
+        which starts with the marker too, `unless` that holds for its text. Returns its text."""
 
     def comments(self, pull: PullRequest) -> list[Comment]:
         """Its conversation, oldest first."""

@@ -9,14 +9,16 @@ from stitch_action.forges.protocol import PullRequest, RefusedError
 from stitch_action.git.command import GitError
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.context import Context
+from stitch_action.lifecycle.delivery import opens_pull
 from stitch_action.lifecycle.fix_branch import FixBranch, title_of
 from stitch_action.lifecycle.ledger import Entry
 from stitch_action.lifecycle.markers import fix_marker
 from stitch_action.lifecycle.outcomes import Outcome, unique
 from stitch_action.lifecycle.polling import grace_seconds, wait_until
+from stitch_action.lifecycle.show import show_result
 from stitch_action.lifecycle.state import State
 from stitch_action.report.notifications import notify
-from stitch_action.report.pull_request import COMMENT_MARKER, Links, comment_text, pull_request_text
+from stitch_action.report.pull_request import Situation, pull_request_text
 from stitch_action.results import Escalation, FixRequest, FixResult
 
 
@@ -24,7 +26,7 @@ def announce(
     context: Context,
     state: State,
     result: FixResult,
-    links: Links | None = None,
+    situation: Situation | None = None,
     on_fix: Sequence[Outcome] = (),
 ) -> FixResult:
     """Comments, notifies and records. `on_fix` are the outcomes on the fix commit.
@@ -34,8 +36,8 @@ def announce(
     """
     if context.settings.dry_run:
         return result
-    fix = state.fix
-    problems = _comment(context, result, _completed(context, fix, result, links))
+    fix, problems = state.fix, []
+    result = show_result(context, fix, result, _completed(context, fix, result, situation))
     try:
         for outcome in [*state.outcomes(state.failures), *on_fix]:
             account = Account.of(context, outcome.failure, fix)
@@ -54,9 +56,8 @@ def announce(
 
 def announce_escalation(account: Account, result: FixResult) -> FixResult:
     """For an escalation that belongs to no job."""
-    links = Links(failed_run=account.context.origin.url)
-    problems = _comment(account.context, result, links) + _notify_of_escalation(account, result)
-    return _with_problems(result, problems)
+    shown = show_result(account.context, None, result, Situation())
+    return _with_problems(shown, _notify_of_escalation(account, result))
 
 
 def announce_ready_fix(account: Account, result: FixResult, pull: PullRequest | None) -> FixResult:
@@ -78,18 +79,18 @@ def announce_ready_fix(account: Account, result: FixResult, pull: PullRequest | 
 
 
 def put_pull(
-    context: Context, fix: FixBranch, result: FixResult, links: Links, *, is_final: bool
+    context: Context, fix: FixBranch, result: FixResult, situation: Situation
 ) -> tuple[FixResult, PullRequest | None]:
     """Opens or updates the fix's pull request. It is a draft until it is final, and for as long
     as it is no fix. It is written only when there is news, so that people's own edits stand."""
-    wants_none = context.settings.config.delivery_for(fix.trailers.source) == "comment"
-    if context.settings.dry_run or (wants_none and not fix.pull):
+    if context.settings.dry_run or not opens_pull(context, fix):
         return result, fix.pull
-    forge, code = context.forge, result.escalation_reason_code
+    forge, code, is_final = context.forge, result.escalation_reason_code, situation.is_final
     stage = f"{'final' if is_final else 'draft'} {code or result.status} {result.proof}"
     marker = fix_marker(context, fix.head, stage)
-    links = _completed(context, fix, result, links)
-    body = f"{pull_request_text(result, context.target, links)}\n\n{marker}"
+    situation = _completed(context, fix, result, situation)
+    text = pull_request_text(replace(result, run_url=context.origin.url), context.target, situation)
+    body = f"{text}\n\n{marker}"
     draft = not is_final or result.status != "fixed"
     try:
         pull = fix.pull or forge.open_pull(
@@ -110,30 +111,20 @@ def put_pull(
 
 
 def _completed(
-    context: Context, fix: FixBranch | None, result: FixResult, links: Links | None
-) -> Links:
-    links = replace(links or Links(), failed_run=context.origin.url)
-    if result.escalation_reason_code == Escalation.PULL_REQUEST_REFUSED and result.fix_branch:
-        links = replace(links, compare=context.forge.compare_url(context.target, result.fix_branch))
-    if fix and fix.trailers.base:
-        links = replace(links, merged_branch=context.base_branch)
-    return replace(links, proving_run=result.proof_url or "")
-
-
-def _comment(context: Context, result: FixResult, links: Links) -> list[str]:
-    """Like the other senders, it returns the problems that it met."""
-    if context.target_pull and not context.settings.dry_run:
-        text = comment_text(result, links)
-        try:
-            context.forge.put_comment(context.target_pull, COMMENT_MARKER, text)
-        except RefusedError as refusal:
-            return [str(refusal)]
-    return []
+    context: Context, fix: FixBranch | None, result: FixResult, situation: Situation | None
+) -> Situation:
+    branch = result.escalation_reason_code == Escalation.PULL_REQUEST_REFUSED and result.fix_branch
+    return replace(
+        situation or Situation(),
+        compare=context.forge.compare_url(context.target, branch) if branch else "",
+        merged_branch=context.base_branch if fix and fix.trailers.base else "",
+    )
 
 
 def _notify_of_escalation(account: Account, result: FixResult) -> list[str]:
     context = account.context
-    if not context.settings.config.notify.channels and not context.options.on_escalation:
+    has_listeners = context.settings.config.notify.channels or context.options.on_escalation
+    if context.is_fork or not has_listeners:  # a stranger must not be able to page the team
         return []
     code = result.escalation_reason_code or ""
     return _send_once(account, code, lambda: _notify(context, result))

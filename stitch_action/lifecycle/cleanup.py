@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from stitch_action.forges.api import unless
-from stitch_action.forges.protocol import Forge, PullRequest, RefusedError
+from stitch_action.forges.protocol import PullRequest, RefusedError
 from stitch_action.lifecycle.account import MEMORY
 from stitch_action.lifecycle.connection import Connection
 from stitch_action.lifecycle.context import Context
+from stitch_action.lifecycle.conversation import correct_comment
 from stitch_action.lifecycle.fates import PASSED, Ending, Survey
 from stitch_action.lifecycle.fix_branch import name_for_fix, own_trailers
 from stitch_action.lifecycle.ledger import Entry
@@ -21,7 +22,6 @@ from stitch_action.lifecycle.offers import Offer, latest_offer, read_offers
 from stitch_action.lifecycle.remote import LostRaceError, PushError
 from stitch_action.lifecycle.screening import FIX_BRANCH_PREFIX, OPT_OUT_LABEL, origin_run_id
 from stitch_action.lifecycle.trailers import read_trailers
-from stitch_action.report.pull_request import COMMENT_MARKER
 from stitch_action.results import FATES, Fate
 from stitch_action.times import timestamp
 
@@ -158,15 +158,6 @@ def _withdraw(connection: Connection, pull: PullRequest, offer: Offer, ending: E
         connection.forge.remove_suggestions(pull)
     text = f"### {_HEADINGS[ending.fate]}\n\nIt was for {offer.commit[:10]}, and {ending.why}."
     correct_comment(connection.forge, pull, offer.commit, text)
-
-
-def correct_comment(forge: Forge, pull: PullRequest, commit: str, text: str) -> None:
-    """Replaces stitch's comment, unless it is about another commit by now."""
-    stamp = "<!-- stitch:commit "
-    marked = (each for each in forge.comments(pull) if each.body.startswith(COMMENT_MARKER))
-    ours = next((each.body for each in marked if forge.is_own_account(each.author)), None)
-    if ours and (stamp not in ours or stamp + commit in ours):
-        forge.put_comment(pull, COMMENT_MARKER, f"{COMMENT_MARKER}\n{text}\n\n{stamp}{commit} -->")
 
 
 def _close(connection: Connection, pull: PullRequest, why: str) -> None:

@@ -1,8 +1,9 @@
 """Handles the event of a pull request that was merged or closed."""
 
 from stitch_action.forges.protocol import Forge
-from stitch_action.lifecycle.cleanup import clean_up_all, correct_comment
+from stitch_action.lifecycle.cleanup import clean_up_all
 from stitch_action.lifecycle.connection import connect
+from stitch_action.lifecycle.conversation import correct_comment
 from stitch_action.lifecycle.offers import offers_patch
 from stitch_action.lifecycle.options import Options
 from stitch_action.results import FixResult

@@ -12,6 +12,7 @@ from stitch_action.config.loading import ReadFile
 from stitch_action.config.settings import is_in_ci
 from stitch_action.forges.protocol import PullRequest, Run
 from stitch_action.lifecycle.connection import Connection
+from stitch_action.lifecycle.conversation import Conversation
 from stitch_action.lifecycle.ledger import Entry
 from stitch_action.lifecycle.runs import RunCache
 
@@ -37,6 +38,17 @@ class Context(Connection):
         return self.origin.branch
 
     @property
+    def is_fork(self) -> bool:
+        """A fork's code is never run, and its commits are never pushed."""
+        return self.origin.from_fork
+
+    def target_head(self) -> str | None:
+        """Where the target is now. A fork's branch shows only through its pull request."""
+        if not self.is_fork:
+            return self.forge.branch_head(self.target)
+        return self.forge.pull(self.target_pull.number).head_sha if self.target_pull else None
+
+    @property
     def is_on_default_branch(self) -> bool:
         return self.target == self.forge.repository().default_branch
 
@@ -52,6 +64,12 @@ class Context(Connection):
     def target_pull(self) -> PullRequest | None:
         """The open pull request whose CI failed."""
         return next((pull for pull in self.target_pulls if pull.state == "open"), None)
+
+    @functools.cached_property
+    def conversation(self) -> Conversation | None:
+        """None where there is nowhere to write, and in a dry run."""
+        pull = None if self.settings.dry_run else self.target_pull
+        return Conversation(self.forge, pull, self.origin.sha) if pull else None
 
     @property
     def base_branch(self) -> str:

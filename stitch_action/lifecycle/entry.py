@@ -45,7 +45,11 @@ def handle_request(adapter: Adapter, request: FixRequest, options: Options) -> F
     if not (run_id := str(request.pipeline_id or "") or (job_id and forge.run_of_job(job_id))):
         raise FixError("The request names no run. Give its pipeline_id.")
     run = forge.run(run_id)
-    if request.branch and run.branch and request.branch != run.branch:
+    if (
+        request.branch
+        and run.branch
+        and request.branch not in (run.branch, run.branch.partition(":")[2])
+    ):
         raise FixError(f"Run {run.id} is of {run.branch}, not {request.branch}. Check the id.")
     return _handle(forge, run, job_id, options)
 

@@ -8,7 +8,7 @@ from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.fix_branch import FixBranch, earlier_attempts
 from stitch_action.lifecycle.outcomes import Outcome, combined
 from stitch_action.lifecycle.state import State
-from stitch_action.report.pull_request import Links
+from stitch_action.report.pull_request import Situation
 from stitch_action.results import Escalation, FixResult
 
 _SPENT = (Escalation.MAX_ATTEMPTS_REACHED, Escalation.BUDGET_EXHAUSTED)
@@ -22,12 +22,12 @@ def exhaust(context: Context, state: State) -> FixResult:
     outcomes = [_with_history(context, fix, outcome) for outcome in outcomes]
     result = with_exhaust_mode(context, combined(outcomes), outcomes)
     result = replace(result, usage=fix.trailers.usage + result.usage, fix_branch=fix.name)
-    links = Links(patch_is_on_branch=False)
+    situation = Situation(patch_is_on_branch=False)
     if result.status == "fixed":  # a dry run, or a patch that may only be shown
         result = replace(result, fix_branch=None)
     elif fix.pull:
-        result, _ = put_pull(context, fix, result, links, is_final=False)
-    return announce(context, state, result, links, outcomes)
+        result, _ = put_pull(context, fix, result, situation)
+    return announce(context, state, result, situation, outcomes)
 
 
 def with_exhaust_mode(

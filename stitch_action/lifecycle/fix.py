@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.context import Context
+from stitch_action.lifecycle.delivery import delivery_for, with_fallback
 from stitch_action.lifecycle.failures import Failure
 from stitch_action.lifecycle.fix_branch import FixBranch, job_trailer, patch_between
 from stitch_action.lifecycle.merges import Repairs, repair_on_tested_tree
 from stitch_action.lifecycle.outcomes import Outcome, combined, escalation, least_trusted, unique
 from stitch_action.lifecycle.push import push_fix
-from stitch_action.lifecycle.remote import PushError, PushRefusedError
+from stitch_action.lifecycle.remote import LostRaceError, PushError, PushRefusedError
 from stitch_action.lifecycle.state import State, Work
 from stitch_action.lifecycle.trailers import FIXED, JobTrailer, Trailers
 from stitch_action.report.patches import markdown_patch
@@ -43,6 +44,8 @@ def repair_and_push(
     with contextlib.ExitStack() as checkouts:
         repairs = repair_on_tested_tree(context, state.fix, failures, checkouts)
         outcomes, branch = _deliver(context, state.fix, repairs, left)
+    if not branch and context.target_head() != context.origin.sha:
+        raise LostRaceError  # nobody needs to hear of an old commit
     if repairs.checkout.merge and not branch:
         outcomes = [_needing_update(context, o) if o.result.diff else o for o in outcomes]
     work = replace(
@@ -99,7 +102,9 @@ def _is_only_shown(
 ) -> bool:
     """Whether the patch goes into the comment and to no branch. One that could not be copied from
     there is pushed after all."""
-    wants_comment = context.settings.config.delivery_for(patch.patch_source or "model") == "comment"
+    if context.is_fork:
+        return True
+    wants_comment = delivery_for(context, patch.patch_source) == "comment"
     # How a branch is updated is its author's choice. stitch pushes a merge only for CI to prove it.
     needs_update = repairs.checkout.merge is not None and patch.proof == "local" and fix is None
     return (wants_comment or needs_update) and bool(markdown_patch(patch.diff).command)
@@ -111,7 +116,7 @@ def _needing_update(context: Context, outcome: Outcome) -> Outcome:
         f"The failure shows only on the merge with {base}, and the patch is for that merge: "
         f"update {context.target} from {base} first, then apply it."
     )
-    return outcome.with_reason(f"{advice} {outcome.result.reason}")
+    return replace(outcome, result=with_fallback(outcome.result, advice))
 
 
 def _not_pushed(outcome: Outcome, error: PushError) -> Outcome:

@@ -79,6 +79,8 @@ def require_no_move(context: Context, fix: FixBranch | None) -> None:
 
 def has_moved(context: Context, fix: FixBranch | None) -> bool:
     """Whether the target branch or the fix branch is no longer where it was."""
+    if context.is_fork:
+        return context.target_head() != context.origin.sha
     name = fix.name if fix else name_for_fix(context)
     expected = {
         f"refs/heads/{context.target}": context.origin.sha,

@@ -8,8 +8,9 @@ from stitch_action.failures import ErrorType
 from stitch_action.forges.protocol import RefusedError, Run
 from stitch_action.lifecycle.ci_files import check_of, starts_on, wakes_stitch, workflow_at
 from stitch_action.lifecycle.context import Context
+from stitch_action.lifecycle.delivery import opens_pull
 from stitch_action.lifecycle.failures import Failure
-from stitch_action.lifecycle.fix_branch import FixBranch
+from stitch_action.lifecycle.fix_branch import FixBranch, require_no_move
 from stitch_action.lifecycle.inherited import was_there_before
 from stitch_action.lifecycle.job_roles import by_role
 from stitch_action.lifecycle.polling import grace_seconds, wait_for_runs, wait_until
@@ -44,8 +45,10 @@ def start_ci(context: Context, fix: FixBranch, *, has_just_pushed: bool) -> FixC
     allowed, caveats = _dispatchable(context, paths - _paths(_active(context, listed)))
     if allowed and not has_just_pushed:  # the runner that pushed may be about to dispatch
         listed = _poll(context, fix, lambda runs: allowed <= _paths(runs))
-    dispatched = set()
-    for path in sorted(allowed - _paths(_active(context, listed))):
+    dispatched, unstarted = set(), sorted(allowed - _paths(_active(context, listed)))
+    if unstarted:
+        require_no_move(context, fix)
+    for path in unstarted:
         try:
             context.forge.dispatch(path, fix.name)
             dispatched.add(path)
@@ -54,7 +57,7 @@ def start_ci(context: Context, fix: FixBranch, *, has_just_pushed: bool) -> FixC
     if dispatched:
         listed = _poll(context, fix, lambda runs: dispatched <= _paths(runs))
     listed = _wait_for_silent_runs(context, fix, listed)
-    may_open_draft = not any(map(_is_for_pull_request, listed))
+    may_open_draft = opens_pull(context, fix) and not any(map(_is_for_pull_request, listed))
     return _judge(context, fix, listed, caveats, has_just_pushed, may_open_draft)
 
 
@@ -148,7 +151,7 @@ def _wait_for_silent_runs(context: Context, fix: FixBranch, listed: list[Run]) -
     pending = (run for run in listed if run.state == "pending")
     if silent := [run.id for run in pending if not wakes_stitch(context, run)]:
         context.progress("Waiting for CI on the fix")
-        wait_for_runs(context.forge, silent)
+        wait_for_runs(context.forge, silent, lambda: require_no_move(context, fix))
         return _list_runs(context, fix)
     return listed
 

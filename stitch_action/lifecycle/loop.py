@@ -8,7 +8,7 @@ from stitch_action.boundary import describe
 from stitch_action.errors import FixError
 from stitch_action.forges.api import unless
 from stitch_action.forges.protocol import Forge, Run
-from stitch_action.lifecycle import exhaust, fix, no_fix, rerun, retry, verify
+from stitch_action.lifecycle import exhaust, fix, no_fix, observe, rerun, retry, verify
 from stitch_action.lifecycle.cleanup import clean_up_all, end_fix
 from stitch_action.lifecycle.connection import connect
 from stitch_action.lifecycle.context import Context
@@ -16,11 +16,11 @@ from stitch_action.lifecycle.decide import Action, decide
 from stitch_action.lifecycle.fates import APPLIED
 from stitch_action.lifecycle.fix_branch import SkipError
 from stitch_action.lifecycle.history_sync import copy_ledger
-from stitch_action.lifecycle.observe import read_state
 from stitch_action.lifecycle.options import Options
 from stitch_action.lifecycle.outcomes import unique
 from stitch_action.lifecycle.remote import LostRaceError
 from stitch_action.lifecycle.screening import origin_run_id
+from stitch_action.lifecycle.show import show_end
 from stitch_action.lifecycle.state import State, Work
 from stitch_action.report import history
 from stitch_action.results import FixResult
@@ -31,6 +31,7 @@ MAX_ACTIONS = 100
 # must be read again; or the result, which ends the loop.
 ACTIONS: dict[Action, Callable[[Context, State], State | Work | FixResult]] = {
     Action.NOTHING_TO_FIX: no_fix.nothing_to_fix,
+    Action.COMMENT: observe.comment_and_find_fix,
     Action.CLEAN_UP: no_fix.clean_up,
     Action.FIX: fix.fix,
     Action.RETRY: retry.retry,
@@ -38,6 +39,7 @@ ACTIONS: dict[Action, Callable[[Context, State], State | Work | FixResult]] = {
     Action.GIVE_WAY: no_fix.give_way,
     Action.REPORT: no_fix.report,
     Action.ASK_FOR_REVIEW: verify.ask_for_review,
+    Action.OFFER: verify.offer,
     Action.RUN_CI: verify.run_ci,
     Action.WAIT_FOR_CI: verify.wait_for_ci,
     Action.OPEN_DRAFT: verify.open_draft,
@@ -47,12 +49,11 @@ ACTIONS: dict[Action, Callable[[Context, State], State | Work | FixResult]] = {
 
 
 def handle_run(forge: Forge, run: Run, job_id: str | None, options: Options) -> FixResult:
-    if run.from_fork:
-        return no_fix.diagnose_fork(forge, run)
     origin: Run | None = run
     if run_id := origin_run_id(run.branch):
         origin, job_id = unless((404,), lambda: forge.run(run_id)), None
-    if origin is None or origin.from_fork or not origin.branch or origin_run_id(origin.branch):
+        origin = None if origin and origin.from_fork else origin
+    if origin is None or not origin.branch or origin_run_id(origin.branch):
         return FixResult("skipped", "The branch is not named after a run that stitch would fix.")
     with connect(forge, options) as connection:
         context = Context.of(connection, origin, run, job_id)
@@ -76,20 +77,23 @@ def _act_until_done(context: Context) -> tuple[FixResult, Work]:
         for _ in range(MAX_ACTIONS):
             work = now if isinstance(now, Work) else now.work
             try:
-                state = read_state(context, now) if isinstance(now, Work) else now
+                state = observe.read_state(context, now) if isinstance(now, Work) else now
                 after = ACTIONS[decide(state)](context, state)
             except LostRaceError:
                 after = replace(work, outcomes={}, has_lost_race=True)
             except SkipError as skip:
                 after = FixResult("skipped", str(skip))
             if isinstance(after, FixResult):
+                show_end(context, after)
                 return after, work
             now = after
         raise FixError("The branch and its runs keep changing. Run stitch again once they rest.")
     except FixError as error:
+        failed = FixResult("error", describe(error))
+        show_end(context, failed)
         if not context.usage.model_calls:
             raise
-        return FixResult("error", describe(error)), work  # unlike an exception, it has the spend
+        return failed, work  # unlike an exception, it has the spend
 
 
 def _clean_up(context: Context, result: FixResult) -> None:

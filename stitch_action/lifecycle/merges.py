@@ -33,7 +33,8 @@ def repair_on_tested_tree(
     on_target = [failure for failure in failures if failure.jobs[0].run.branch == context.target]
     unseen = fix.trailers.unseen if fix else ()
     has_merge = fix is not None and bool(fix.trailers.base)
-    merges = {} if has_merge else _merges_by_fingerprint(context, on_target)
+    # Only a replay or CI could tell a fork's tip from its merge, and it gets neither.
+    merges = {} if has_merge or context.is_fork else _merges_by_fingerprint(context, on_target)
     tip = checkouts.enter_context(check_out(context, fix))
     with open_repairer(context, tip, fix) as on_tip:
         on_merge_only = [failure for failure in on_target if failure.fingerprint in merges]

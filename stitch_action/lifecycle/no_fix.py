@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stitch_action.failures import ErrorType
-from stitch_action.forges.protocol import Forge, Job, Run
+from stitch_action.forges.protocol import Job, Run
 from stitch_action.git.command import GitError
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.announce import announce, announce_escalation, announce_ready_fix
@@ -15,7 +15,6 @@ from stitch_action.lifecycle.exhaust import with_exhaust_mode
 from stitch_action.lifecycle.failures import diagnosis_without_log, group_by_cause
 from stitch_action.lifecycle.fates import PASSED
 from stitch_action.lifecycle.outcomes import Outcome, combined, escalation, unique
-from stitch_action.lifecycle.runs import RunCache
 from stitch_action.lifecycle.state import State
 from stitch_action.report.escaping import for_terminal_line
 from stitch_action.results import Escalation, FixResult
@@ -72,13 +71,6 @@ def clean_up(context: Context, state: State) -> State:
         if (why_not := Account.of(context, failure, state.fix).why_not_to_offer_again())
     ]
     return replace(state, work=replace(state.work.with_outcomes(unwanted), has_cleaned_up=True))
-
-
-def diagnose_fork(forge: Forge, run: Run) -> FixResult:
-    failures = RunCache(forge, run).failures_of([run])
-    result = FixResult("skipped", "The run is a fork's. stitch neither runs nor fixes its code.")
-    jobs = [job for failure in failures for job in failure.job_results(result)]
-    return replace(result, jobs=jobs, diagnosis=failures[0].diagnosis if failures else None)
 
 
 def _cancelled_jobs(context: Context, run: Run) -> str:

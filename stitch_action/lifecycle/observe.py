@@ -8,6 +8,7 @@ from stitch_action.lifecycle.fix_branch import SkipError, find_fix
 from stitch_action.lifecycle.job_roles import by_role
 from stitch_action.lifecycle.runs import newest
 from stitch_action.lifecycle.screening import OPT_OUT_LABEL
+from stitch_action.lifecycle.show import show_progress
 from stitch_action.lifecycle.state import State, Work
 from stitch_action.lifecycle.triage import (
     earlier_outcomes,
@@ -26,12 +27,20 @@ def read_state(context: Context, work: Work) -> State:
     state = State(work, context.target, failures=failures)
     work = work.with_outcomes(outcomes_without_patch(context, state.unhandled(failures)))
     state = replace(state, work=work)
-    unhandled = state.unhandled(failures)
     is_on_fix = context.woken_by.branch != context.target or work.pushed_to is not None
-    if not unhandled and not is_on_fix:
-        return state
-    fix = find_fix(context)
-    work = work.with_outcomes(earlier_outcomes(context, unhandled, fix))
+    return _with_fix(context, state) if is_on_fix else state
+
+
+def comment_and_find_fix(context: Context, state: State) -> State:
+    """The author gets the diagnosis first: all that follows needs git, and may take minutes."""
+    if not state.work.has_lost_race:
+        show_progress(context, state.failures)
+    return _with_fix(context, state)
+
+
+def _with_fix(context: Context, state: State) -> State:
+    fix = None if context.is_fork else find_fix(context)
+    work = state.work.with_outcomes(earlier_outcomes(context, state.unhandled(state.failures), fix))
     return replace(state, work=work, may_have_fix=True, fix=fix)
 
 
@@ -41,7 +50,9 @@ def _require_wanted(context: Context) -> None:
         raise SkipError(f"`branches` in .stitch.yml leaves out {target}.")
     if (pull := context.target_pull) and OPT_OUT_LABEL in pull.labels:
         raise SkipError(f"The pull request is labelled {OPT_OUT_LABEL}.")
-    head = forge.branch_head(target)
+    if context.is_fork and not pull:
+        raise SkipError("The run is a fork's, and has no open pull request.")
+    head = context.target_head()
     if head is None and forge.has_tag(target):
         raise SkipError("The run is for a tag, which no fix can be merged into.")
     last = None if pull else next(iter(context.target_pulls), None)

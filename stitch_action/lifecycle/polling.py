@@ -20,18 +20,24 @@ def deadline_seconds() -> float:
     return number_from("STITCH_CI_WAIT_SECONDS", 1200.0)
 
 
-def wait_until(is_ready: Callable[[], bool], seconds: float) -> bool:
+def wait_until(
+    is_ready: Callable[[], bool], seconds: float, on_pause: Callable[[], None] = lambda: None
+) -> bool:
+    """`on_pause` may raise, to end a wait that has become needless."""
     deadline, pause = time.monotonic() + seconds, FIRST_PAUSE_SECONDS
     while not is_ready():
         left = deadline - time.monotonic()
         if left <= 0:
             return False
+        on_pause()
         time.sleep(min(pause, left))
         pause = min(pause * 1.5, LONGEST_PAUSE_SECONDS)
     return True
 
 
-def wait_for_runs(forge: Forge, run_ids: Sequence[str]) -> bool:
+def wait_for_runs(
+    forge: Forge, run_ids: Sequence[str], on_pause: Callable[[], None] = lambda: None
+) -> bool:
     """Whether they finished in time. Jobs that stay queued are not waited for: stitch may be
     holding the only runner."""
 
@@ -44,4 +50,5 @@ def wait_for_runs(forge: Forge, run_ids: Sequence[str]) -> bool:
         return all(forge.run(run_id).state != "pending" for run_id in run_ids)
 
     time_to_start = min(6 * grace_seconds(), deadline_seconds())
-    return wait_until(is_moving, time_to_start) and wait_until(has_finished, deadline_seconds())
+    has_started = wait_until(is_moving, time_to_start, on_pause)
+    return has_started and wait_until(has_finished, deadline_seconds(), on_pause)

@@ -6,12 +6,8 @@ import re
 from stitch_action.forges.protocol import RefusedError
 from stitch_action.git.changes import changes_between
 from stitch_action.lifecycle.context import Context
-from stitch_action.lifecycle.fix_branch import (
-    FixBranch,
-    name_for_fix,
-    own_trailers,
-    require_no_move,
-)
+from stitch_action.lifecycle.delivery import delivery_for, why_no_commit
+from stitch_action.lifecycle.fix_branch import FixBranch, name_for_fix, require_no_move
 from stitch_action.lifecycle.remote import LostRaceError, PushRefusedError
 from stitch_action.lifecycle.trailers import Trailers
 
@@ -26,8 +22,9 @@ def push_fix(
 ) -> tuple[str, str]:
     """Returns the branch that the commit went to, and its id on the forge."""
     require_no_move(context, fix)
-    is_proven = fix is None and trailers.proof == "local" and not trailers.review
-    if is_proven and context.token_starts_ci and _may_commit_to_target(context, trailers):
+    is_proven = fix is None and trailers.proof == "local"
+    wants_commit = is_proven and delivery_for(context, trailers.source) == "commit"
+    if wants_commit and context.token_starts_ci and not why_no_commit(context, trailers):
         with contextlib.suppress(PushRefusedError):  # a protected branch: it gets a pull request
             return context.target, _push(context, sha, context.target, context.origin.sha)
     branch = fix.name if fix else _claim_name(context)
@@ -35,10 +32,8 @@ def push_fix(
 
 
 def fast_forward_target(context: Context, fix: FixBranch) -> bool:
-    """Where the settings ask for it, moves the target branch up to a fix that CI has proven."""
+    """Moves the target branch up to the fix. False if the forge will not have it."""
     remote, commits = context.remote, fix.trailers.commits
-    if not _may_commit_to_target(context, fix.trailers):
-        return False
     remote.fetch(fix.head, depth=commits + 1)
     if remote.git.commit_of(f"{fix.head}~{commits}") != context.origin.sha:
         return False
@@ -47,18 +42,6 @@ def fast_forward_target(context: Context, fix: FixBranch) -> bool:
     except PushRefusedError:  # a protected branch: it gets a pull request
         return False
     return True
-
-
-def _may_commit_to_target(context: Context, trailers: Trailers) -> bool:
-    """A failure on one of stitch's own commits gets a pull request, so there can be no loop. So
-    does a fix that would bring a merge with it."""
-    return (
-        context.settings.config.delivery_for(trailers.source) == "commit"
-        and not trailers.base
-        and not context.is_on_default_branch
-        and context.token_starts_ci is not False
-        and own_trailers(context, context.origin.sha) is None
-    )
 
 
 def _claim_name(context: Context) -> str:
@@ -72,6 +55,8 @@ def _claim_name(context: Context) -> str:
 def _push(context: Context, sha: str, branch: str, expected: str | None) -> str:
     """Moves the branch from `expected`, or creates it if that is None."""
     remote = context.remote
+    if context.is_fork:  # on a branch here, its code would run with our secrets
+        raise PushRefusedError("stitch never pushes a fork's commits.")
     context.progress(f"Pushing {branch}")
     # A rule on the target branch would let an unsigned commit onto the fix branch, and then block
     # its merge. Where there is such a rule, the parent is signed.

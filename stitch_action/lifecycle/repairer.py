@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from stitch_action.checks import Check
+from stitch_action.failures import ErrorType
 from stitch_action.git.workspace import Snapshot
 from stitch_action.guard import judge
 from stitch_action.lifecycle.account import Account
@@ -17,6 +18,7 @@ from stitch_action.lifecycle.job_patch import patch_from_job, settles_failure, w
 from stitch_action.lifecycle.offers import turned_down_patches
 from stitch_action.lifecycle.outcomes import Outcome
 from stitch_action.lifecycle.remote import LostRaceError
+from stitch_action.lifecycle.show import show_progress
 from stitch_action.lifecycle.supervisor import LedgerSupervisor
 from stitch_action.repair.questions import Replayed, prove_earlier_patch, replay_once
 from stitch_action.repair.replay import cannot_run
@@ -27,6 +29,7 @@ from stitch_action.sandbox import Sandbox, open_sandbox
 from stitch_action.tools.manifests import DEPENDENCY_FILES
 
 _UPDATE_BRANCHES = ("dependabot/", "dependabot-", "renovate/")
+_FOR_TOOLS = (ErrorType.FORMAT, ErrorType.LINT)
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,11 @@ class Repairer:
     def repair(self, failures: Sequence[Failure]) -> list[Outcome]:
         claimed = map(self._check_of, group_by_cause(self.fix.claimed if self.fix else ()))
         must_pass = [check for check in claimed if check and not check.obstacle]
-        outcomes = []
-        for failure in failures:
+        outcomes: list[Outcome] = []
+        # What a tool can fix comes first, and is shown while the rest is still being repaired.
+        for failure in sorted(failures, key=lambda f: f.diagnosis.error_type not in _FOR_TOOLS):
+            if outcomes and self._may_show(outcomes):
+                show_progress(self.context, failures, outcomes)
             check = self._check_of(failure)
             outcomes.append(self._repair(failure, check, must_pass))
             if check and outcomes[-1].result.proof == "local" and check not in must_pass:
@@ -85,12 +91,13 @@ class Repairer:
             result = prove_earlier_patch(task, self.checkout.broken, context.progress)
         if result is None:
             others = [other for other in must_pass if other != check] if check else []
-            workflow = CIFixWorkflow(settings=context.settings, on_progress=context.progress)
+            workflow = CIFixWorkflow(settings=context.settings, on_progress=supervisor.progress)
             result = workflow.repair(replace(task, checks=[*task.checks, *others]))
         if supervisor.has_lost_race:
             raise LostRaceError
         attempts = task.attempts_spent + supervisor.attempts
-        result = _with_limits(with_job_patch(result, by_job), failure, check)
+        result = with_job_patch(result, by_job)
+        result = _as_not_run(result) if context.is_fork else _with_limits(result, failure, check)
         return Outcome(failure, result, attempts, supervisor.accepted_attempts)
 
     def _task(self, failure: Failure, check: Check | None) -> RepairTask:
@@ -119,6 +126,11 @@ class Repairer:
             baseline=self._before_earlier_attempts(),
         )
 
+    def _may_show(self, outcomes: Sequence[Outcome]) -> bool:
+        """Whether they are all fixes by tools, which apply to the author's branch as it is."""
+        kinds = {(outcome.result.status, outcome.result.patch_source) for outcome in outcomes}
+        return kinds == {("fixed", "tool")} and self.checkout.parent == self.context.origin.sha
+
     def _check_of(self, failure: Failure) -> Check | None:
         """Of the jobs that failed in this way, the first that can be replayed."""
         first, is_isolated = None, bool(self.runner and self.runner.is_isolated)
@@ -134,7 +146,8 @@ class Repairer:
         claimed = {failed.identity for failed in self.fix.claimed} if self.fix else set()
         is_real = failure.came_back or any(job.identity in claimed for job in failure.jobs)
         is_test = failure.diagnosis.error_type.is_test_failure
-        return is_test and not is_real and not failure.rerun_was_refused
+        may_rerun = not (failure.rerun_was_refused or self.context.is_fork)
+        return is_test and not is_real and may_rerun
 
     def _before_earlier_attempts(self) -> Snapshot | None:
         """Where the guard judges a retry from, so that attempts share the size limits and may undo
@@ -158,8 +171,16 @@ class Repairer:
 def open_repairer(
     context: Context, checkout: Checkout, fix: FixBranch | None
 ) -> Iterator[Repairer]:
+    if context.is_fork:  # with no runner, a repair only reads and edits
+        yield Repairer(context, checkout, None, fix)
+        return
     with open_sandbox(checkout.workspace.root, in_ci=context.in_ci) as runner:
         yield Repairer(context, checkout, runner, fix)
+
+
+def _as_not_run(result: FixResult) -> FixResult:
+    reason = result.reason.replace(result.not_checked_sentence, "")
+    return replace(result, reason=reason, not_checked=["stitch never runs a fork's code"])
 
 
 def _with_limits(result: FixResult, failure: Failure, check: Check | None) -> FixResult:

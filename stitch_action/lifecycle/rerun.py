@@ -55,7 +55,9 @@ def _obstacles(context: Context, failures: Sequence[Failure]) -> dict[tuple[str,
     """Why some of the failures must not be re-run, by their keys."""
     obstacles = {}
     for failure in failures:
-        if failure.attempt >= MAX_JOB_ATTEMPTS:
+        if context.is_fork:
+            obstacles[failure.key] = "stitch starts no job of a fork's: a maintainer can re-run it."
+        elif failure.attempt >= MAX_JOB_ATTEMPTS:
             obstacles[failure.key] = (
                 "It has been re-run before, and failed in another way each time."
             )

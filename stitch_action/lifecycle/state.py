@@ -18,6 +18,7 @@ class Work:
     repairs: tuple[FixResult, ...] = ()
     mode: Mode = "fix"
     pushed_to: str | None = None  # the branch
+    offered: str | None = None  # the fix commit that the author has been shown
     has_cleaned_up: bool = False
     has_waited_for_rerun: bool = False
     has_lost_race: bool = False
@@ -38,7 +39,7 @@ class State:
     target: str  # the branch to fix
     is_green: bool = False  # every run on the failed commit passes by now
     failures: Sequence[Failure] = ()  # on the failed commit
-    may_have_fix: bool = False  # False if no patch is called for, so git was not consulted
+    may_have_fix: bool = False  # False until git is consulted, which only a patch calls for
     fix: FixBranch | None = None
     ci: FixCi | None = None  # None until CI has been run on the fix
 

@@ -1,6 +1,7 @@
 """Hooks into the repair loop: checks the shared limits before it spends, and records the spend."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.fix_branch import FixBranch, has_moved
@@ -8,6 +9,8 @@ from stitch_action.lifecycle.outcomes import escalation
 from stitch_action.llm.errors import BudgetExhaustedError
 from stitch_action.repair.task import FixAttempt, Supervisor
 from stitch_action.results import Escalation, FixResult, Usage
+
+SECONDS_BETWEEN_LOOKS = 3
 
 
 @dataclass
@@ -18,9 +21,14 @@ class LedgerSupervisor(Supervisor):
     has_lost_race: bool = False
     attempts: int = 0
     accepted_attempts: int = 0
+    _looked_at: float = field(default_factory=time.monotonic)
 
     def before_model(self, reproduced: bool) -> FixResult | None:
-        pull = self.account.context.target_pull
+        context = self.account.context
+        pull = context.target_pull
+        if context.is_fork:
+            reason = "It needs a model, which a fork gets once a maintainer comments `/stitch fix`."
+            return FixResult("skipped", reason)
         if pull and pull.draft:
             return FixResult("skipped", "It needs a model, and a draft gets no model call.")
         if self.may_be_flaky and not reproduced:
@@ -29,16 +37,20 @@ class LedgerSupervisor(Supervisor):
 
     def before_attempt(self, reproduced: bool) -> FixResult | None:
         context = self.account.context
-        if has_moved(context, self.fix):
-            self.has_lost_race = True
-            return FixResult("skipped", "The branch has moved.")
         context.ledger.refresh()
         if self.account.attempts >= context.settings.max_attempts:
             reason = "Another run has used the last attempt for this failure."
             return escalation(Escalation.MAX_ATTEMPTS_REACHED, reason)
         return None
 
+    def progress(self, stage: str) -> None:
+        """An install or a check may take minutes, in which the author may have pushed."""
+        if time.monotonic() - self._looked_at > SECONDS_BETWEEN_LOOKS:
+            self._stop_if_moved()
+        self.account.context.progress(stage)
+
     def before_call(self) -> None:
+        self._stop_if_moved()
         if reason := self.account.why_no_call():
             raise BudgetExhaustedError(reason)
 
@@ -57,3 +69,9 @@ class LedgerSupervisor(Supervisor):
             self.accepted_attempts += 1
         else:
             self.account.context.ledger.add(self.account.entry("attempt", status="refused"))
+
+    def _stop_if_moved(self) -> None:
+        self.has_lost_race = self.has_lost_race or has_moved(self.account.context, self.fix)
+        self._looked_at = time.monotonic()
+        if self.has_lost_race:
+            raise BudgetExhaustedError("The branch has moved, so nothing more is spent.")

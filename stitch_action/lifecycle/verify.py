@@ -1,26 +1,42 @@
-"""The actions that take a fix branch through CI to its pull request."""
+"""The actions that take a fix branch through CI to its delivery."""
 
+import contextlib
 from dataclasses import replace
 
+from stitch_action.errors import FixError
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.announce import announce, announce_ready_fix, put_pull
 from stitch_action.lifecycle.context import Context
+from stitch_action.lifecycle.delivery import delivery_for, opens_pull, why_no_commit, with_fallback
 from stitch_action.lifecycle.failures import group_by_cause
-from stitch_action.lifecycle.fix_branch import patch_between, require_no_move
+from stitch_action.lifecycle.fix_branch import FixBranch, patch_between, require_no_move
 from stitch_action.lifecycle.fix_ci import FixCi, read_ci, start_ci, wait_for_draft_ci
 from stitch_action.lifecycle.markers import is_offered
 from stitch_action.lifecycle.outcomes import Outcome, escalation, unique
 from stitch_action.lifecycle.push import fast_forward_target
+from stitch_action.lifecycle.show import proof_in_comment, show_result
 from stitch_action.lifecycle.state import State
 from stitch_action.lifecycle.triage import earlier_outcomes, outcomes_without_patch
-from stitch_action.report.pull_request import Links
+from stitch_action.report.pull_request import Situation
 from stitch_action.results import Escalation, FixResult
+
+_FINAL = Situation(is_final=True)
+
+
+def offer(context: Context, state: State) -> State:
+    """Shows a fix that has just been pushed, since waiting for CI may take long."""
+    fix = state.fix
+    assert fix
+    verdict = _unproven_by_ci(fix, f"The fix is on {fix.name}, and CI has not run on it yet.")
+    with contextlib.suppress(FixError):  # it is shown again once CI has had its turn
+        show_result(context, fix, _describe(context, state, verdict), Situation(awaits_ci=True))
+    return replace(state, work=replace(state.work, offered=fix.head))
 
 
 def run_ci(context: Context, state: State) -> State:
     fix = state.fix
     assert fix
-    only_looks = context.settings.dry_run or is_offered(context, fix.pull, fix.head)
+    only_looks = context.settings.dry_run or _is_offered(context, fix)
     ci = (read_ci if only_looks else start_ci)(context, fix, has_just_pushed=state.has_pushed_fix)
     return _with_ci(context, state, ci)
 
@@ -29,8 +45,8 @@ def open_draft(context: Context, state: State) -> State:
     """For CI that runs only on pull requests."""
     fix, ci = state.fix, state.ci
     assert fix and ci
-    result = _describe(context, state, FixResult("fixed", "CI is to run on the draft."))
-    _, pull = put_pull(context, fix, result, Links(), is_final=False)
+    result = _describe(context, state, _unproven_by_ci(fix, "CI is to run on the draft."))
+    _, pull = put_pull(context, fix, result, Situation())
     if pull is None:
         return replace(state, ci=replace(ci, needs_draft=False))
     fix = replace(fix, pull=pull)
@@ -42,11 +58,11 @@ def wait_for_ci(context: Context, state: State) -> FixResult:
     fix = state.fix
     assert fix
     reason = f"The fix is on {fix.name}, and CI is running on it."
-    result = _describe(context, state, FixResult("fixed", reason))
-    if not is_offered(context, fix.pull, fix.head):
+    result = _describe(context, state, _unproven_by_ci(fix, reason))
+    if not _is_offered(context, fix):
         if fix.pull:
-            result, _ = put_pull(context, fix, result, Links(), is_final=False)
-        result = announce(context, state, result)
+            result, _ = put_pull(context, fix, result, Situation())
+        result = announce(context, state, result, Situation(awaits_ci=True))
     return result if state.has_pushed_fix else _as_skipped(result)
 
 
@@ -55,33 +71,74 @@ def verify(context: Context, state: State) -> FixResult:
     fix, ci = state.fix, state.ci
     assert fix and ci
     if ci.proof.run:
-        verdict = FixResult("fixed", "The job that failed passes on the fix.")
+        verdict = FixResult(
+            "fixed", " ".join(["The job that failed passes on the fix.", *ci.caveats])
+        )
         result = replace(_describe(context, state, verdict), proof="ci", proof_url=ci.proof.run.url)
-        links = Links(caveats=ci.caveats)
     else:
-        links = Links(caveats=[ci.proof.caveat, *ci.caveats])
-        reason = " ".join(["The fix is ready, without proof from CI.", *links.caveats])
-        result = _describe(context, state, FixResult("fixed", reason))
+        reason = " ".join(
+            ["The fix is ready, without proof from CI.", ci.proof.caveat, *ci.caveats]
+        )
+        result = _describe(context, state, _unproven_by_ci(fix, reason))
     result = replace(result, mode=state.work.mode if state.has_pushed_fix else "verify")
     if context.settings.dry_run:
         return result
     require_no_move(context, fix)
-    push_starts_ci = any(run.trigger != "dispatch" for run in ci.runs)
-    if ci.proof.run and push_starts_ci and not fix.pull and fast_forward_target(context, fix):
-        reason = f"The fix was committed to {context.target}."
-        result = replace(result, reason=reason, fix_branch=context.target)
-        return _announce_fix(context, state, result, links)
-    result, pull = put_pull(context, fix, result, links, is_final=True)
-    result = _announce_fix(context, replace(state, fix=replace(fix, pull=pull)), result, links)
-    return _as_skipped(result) if pull and pull == fix.pull else result
+    result = _delivered(context, fix, ci, result)
+    if result.fix_branch == context.target:
+        return _announce_fix(context, state, result)
+    is_in_comment = not opens_pull(context, fix) and proof_in_comment(context, fix) == result.proof
+    result, pull = put_pull(context, fix, result, _FINAL)
+    result = _announce_fix(context, replace(state, fix=replace(fix, pull=pull)), result)
+    return _as_skipped(result) if is_in_comment or (pull and pull == fix.pull) else result
 
 
 def ask_for_review(context: Context, state: State) -> FixResult:
     fix = state.fix
     assert fix
     result = _describe(context, state, escalation(Escalation.NEEDS_REVIEW, fix.trailers.review))
-    result, _ = put_pull(context, fix, replace(result, proof="none"), Links(), is_final=True)
-    return _announce_fix(context, state, result, Links())
+    result = _delivered(context, fix, FixCi(), replace(result, proof="none"))
+    result, _ = put_pull(context, fix, result, _FINAL)
+    return _announce_fix(context, state, result)
+
+
+def _delivered(context: Context, fix: FixBranch, ci: FixCi, result: FixResult) -> FixResult:
+    """Commits the fix where `delivery` asks for that, or says why it gets a pull request."""
+    source, target = fix.trailers.source, context.target
+    wanted = context.settings.config.delivery_for(source)
+    if wanted == "suggestion" and delivery_for(context, source) != wanted:
+        return with_fallback(result, f"{target} has no open pull request to take suggestions.")
+    if wanted != "commit":
+        return result
+    if why := why_no_commit(context, fix.trailers) or _commit(context, fix, ci):
+        return with_fallback(result, f"It was not committed to {target}: {why}.")
+    reason = f"The fix was committed to {target}. {result.reason}"
+    return replace(result, reason=reason, fix_branch=target)
+
+
+def _commit(context: Context, fix: FixBranch, ci: FixCi) -> str:
+    """Returns why it could not."""
+    if not ci.proof.run:
+        why = "CI has not proven it"
+    elif not any(run.trigger == "push" for run in ci.runs):
+        why = "its own push started no CI"
+    elif not fix.pull and fast_forward_target(context, fix):
+        return ""
+    else:
+        why = "the forge refused the push"
+    return "that branch is protected" if context.forge.is_protected(context.target) else why
+
+
+def _is_offered(context: Context, fix: FixBranch) -> bool:
+    """Whether the fix has its final text, so no CI is left to wait for."""
+    if opens_pull(context, fix):
+        return is_offered(context, fix.pull, fix.head)
+    return proof_in_comment(context, fix) is not None
+
+
+def _unproven_by_ci(fix: FixBranch, reason: str) -> FixResult:
+    local = "The check failed before the patch and passed after it. "
+    return FixResult("fixed", local + reason if fix.trailers.proof == "local" else reason)
 
 
 def _with_ci(context: Context, state: State, ci: FixCi) -> State:
@@ -138,12 +195,12 @@ def _left_off_the_branch(result: FixResult) -> FixResult:
     return FixResult("skipped", "Its patch is not pushed. Take this fix, and it is shown next.")
 
 
-def _announce_fix(context: Context, state: State, result: FixResult, links: Links) -> FixResult:
+def _announce_fix(context: Context, state: State, result: FixResult) -> FixResult:
     """Tells of the fix as a whole, and records it for each failure that it claims."""
     fix = state.fix
     assert fix
     claimed = group_by_cause(fix.claimed)
-    result = announce(context, state, result, links, [Outcome(each, result) for each in claimed])
+    result = announce(context, state, result, _FINAL, [Outcome(each, result) for each in claimed])
     if claimed and fix.pull and result.status == "fixed":
         return announce_ready_fix(Account.of(context, claimed[0], fix), result, fix.pull)
     return result

@@ -6,7 +6,7 @@ import click
 
 from stitch_action.config.settings import variable
 from stitch_action.report.escaping import for_terminal
-from stitch_action.report.pull_request import Links, summary_text
+from stitch_action.report.pull_request import comment_text
 from stitch_action.results import FixResult
 
 
@@ -24,8 +24,7 @@ def write_step_results(result: FixResult) -> None:
     if path := variable("GITHUB_OUTPUT"):
         _append(path, lines)
     if path := variable("GITHUB_STEP_SUMMARY"):
-        links = Links(result.run_url or "", result.proof_url or "")
-        _append(path, f"{summary_text(result, links)}\n")
+        _append(path, f"{comment_text(result)}\n")
 
 
 def _append(path: str, text: str) -> None:

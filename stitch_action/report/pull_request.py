@@ -1,44 +1,54 @@
-"""The Markdown that people read on the forge: the pull request, the comment, the job summary."""
+"""The Markdown that people read on the forge: pull request, comment, review and job summary."""
 
 import functools
 import shlex
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import jinja2
 
 from stitch_action.report import escaping
+from stitch_action.report.causes import causes_of, log_excerpt
 from stitch_action.report.commit_style import CommitStyle
 from stitch_action.report.cost import describe_cost
 from stitch_action.report.patches import markdown_patch
-from stitch_action.results import FixResult
-
-COMMENT_MARKER = "<!-- stitch:comment -->"
-MAX_EXCERPT_CHARS = 2_500
+from stitch_action.results import Escalation, FixResult
 
 
 @dataclass(frozen=True)
-class Links:
-    """Addresses that the forge gave us, and what else only the lifecycle knows."""
+class Situation:
+    """What only the lifecycle knows of a result."""
 
-    failed_run: str = ""
-    proving_run: str = ""
-    patch_is_on_branch: bool = True
+    is_working: bool = False  # the repair is still going on
+    awaits_ci: bool = False
+    is_final: bool = False  # no CI is left to wait for
+    will_suggest: bool = False  # once CI has run
+    is_committed: bool = False  # to the branch that failed
+    patch_is_on_branch: bool = True  # if not, it builds on a fix branch that CI turned down
+    takes_commands: bool = False  # the text stands where a `/stitch` command can answer it
+    job_to_retry: str = ""  # GitLab reads a command only when stitch's job runs
     compare: str = ""  # where a person can open the pull request that stitch may not
     merged_branch: str = ""  # the base branch, if the fix branch holds a merge with it
-    caveats: Sequence[str] = ()  # why the proof is not stronger
+    subject: str = ""  # of the fix commit
 
 
-def pull_request_text(result: FixResult, target: str, links: Links | None = None) -> str:
-    return _render("pull_request.md.j2", result, links, target=target)
+def pull_request_text(result: FixResult, target: str, situation: Situation | None = None) -> str:
+    return _render("pull_request.md.j2", result, situation, target=target)
 
 
-def comment_text(result: FixResult, links: Links) -> str:
-    return f"{COMMENT_MARKER}\n{summary_text(result, links)}"
+def comment_text(result: FixResult, situation: Situation | None = None) -> str:
+    """It is the job's summary too."""
+    return _render("comment.md.j2", result, situation)
 
 
-def summary_text(result: FixResult, links: Links) -> str:
-    return _render("comment.md.j2", result, links)
+def review_texts(result: FixResult, commit: str) -> tuple[str, str]:
+    """What stands above a review, and above each suggestion. Neither is ever updated, so the proof
+    is left to the comment."""
+    if result.escalation_reason_code == Escalation.NEEDS_REVIEW:
+        what, label = "A patch **for review**", "**For review:** this may not be the right fix."
+    else:
+        what, label = "A fix", "stitch suggests this for the failed CI."
+    more = "stitch's comment has the cause and the proof."
+    return f"<!-- stitch:review -->\n{what} for the CI that failed on {commit[:10]}. {more}", label
 
 
 def headline(result: FixResult, style: CommitStyle) -> str:
@@ -58,25 +68,26 @@ def headline(result: FixResult, style: CommitStyle) -> str:
     return style.subject(what, is_style=kind in ("format", "lint"), needs_review=needs_review)
 
 
-def _render(template: str, result: FixResult, links: Links | None, **more: str) -> str:
-    excerpt = result.diagnosis.excerpt if result.diagnosis else ""
-    return (
+def _render(template: str, result: FixResult, situation: Situation | None, **more: str) -> str:
+    situation = situation or Situation()
+    text = (
         _templates()
         .get_template(template)
         .render(
             result=result,
-            links=links or Links(),
+            reason=result.reason.replace(result.fallback, "").replace(
+                result.not_checked_sentence, ""
+            ),
+            for_review=result.escalation_reason_code == Escalation.NEEDS_REVIEW,
+            now=situation,
+            causes=causes_of(result),
             cost=describe_cost(result.usage),
-            excerpt=_whole_lines(excerpt, MAX_EXCERPT_CHARS),
+            excerpt=log_excerpt(result),
             shown=markdown_patch(result.diff),
             **more,
         )
-        .strip()
     )
-
-
-def _whole_lines(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[:limit].rpartition("\n")[0] + "\n…"
+    return text.strip()
 
 
 @functools.cache

@@ -38,6 +38,7 @@ FOR_REVIEW = replace(FIX, trailers=Trailers("feature", review="It changes a test
     ("state", "action"),
     [
         (replace(FAILED, is_green=True), Action.NOTHING_TO_FIX),
+        (replace(FAILED, work=Work(), may_have_fix=False), Action.COMMENT),
         (replace(FAILED, work=Work()), Action.CLEAN_UP),
         (FAILED, Action.FIX),
         (replace(FAILED, fix=FIX), Action.FIX),
@@ -45,6 +46,8 @@ FOR_REVIEW = replace(FIX, trailers=Trailers("feature", review="It changes a test
         (ended(FAILED, FIRST, "escalate"), Action.REPORT),
         (ended(PUSHED, FIRST, "skipped", has_lost_race=True), Action.GIVE_WAY),
         (replace(PUSHED, fix=FOR_REVIEW), Action.ASK_FOR_REVIEW),
+        (ended(PUSHED, FIRST, "fixed", pushed_to=FIX.name), Action.OFFER),
+        (ended(PUSHED, FIRST, "fixed", pushed_to=FIX.name, offered=FIX.head), Action.RUN_CI),
         (PUSHED, Action.RUN_CI),
         (replace(PUSHED, ci=FixCi(will_send_event=True)), Action.WAIT_FOR_CI),
         (replace(PUSHED, ci=FixCi(needs_draft=True)), Action.OPEN_DRAFT),

@@ -1,7 +1,5 @@
 """Events that need nothing, or nothing but a few words."""
 
-from pathlib import Path
-
 import pytest
 
 from tests.lifecycle.team import BUG, LINT, RIGHT, UNUSED_IMPORT
@@ -14,15 +12,6 @@ def assert_skipped(team, words):
     assert words in result["reason"]
     assert (team.forge.writes, team.git_requests(), team.model.requests) == ([], [], [])
     return result
-
-
-@pytest.mark.parametrize("branch", ["main", "stitch/fix-1"])
-def test_a_forks_run_is_only_diagnosed(team, branch):
-    team.start(on="pull_request").forge.fork_pull(UNUSED_IMPORT, branch)
-    result = assert_skipped(team, "fork")
-    assert result["jobs"][0]["error_type"] == "lint"
-    if summary := team.last_env.get("GITHUB_STEP_SUMMARY"):
-        assert "F401" in Path(summary).read_text()
 
 
 def test_a_tag(team):

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from collections.abc import Callable
 from itertools import islice
 
 from stitch_action.forges import drafts
@@ -93,10 +94,13 @@ class GitHubPulls:
         listed = self._api.items(f"pulls/{pull.number}/reviews", list[shapes.GitHubComment])
         return [payloads.comment_from(data) for data in listed if data.get("body")]
 
-    def put_comment(self, pull: PullRequest, marker: str, body: str) -> None:
+    def put_comment(
+        self, pull: PullRequest, marker: str, body: str, unless: Callable[[str], bool] | None = None
+    ) -> str:
         paths = (f"issues/{pull.number}/comments", "issues/comments")
         read = functools.partial(self.comments, pull)
-        CommentThread(self._api, *paths, "PATCH", read, self.is_own_account).put(marker, body)
+        thread = CommentThread(self._api, *paths, "PATCH", read, self.is_own_account)
+        return thread.put(marker, body, unless)
 
     def can_write(self, login: str) -> bool:
         # A maintainer's role counts as `write` here, and a custom role as the one it builds on.

@@ -1,6 +1,7 @@
 """Merge requests and their notes."""
 
 import functools
+from collections.abc import Callable
 from itertools import islice
 from typing import Literal
 
@@ -94,9 +95,12 @@ class GitLabMergeRequests(GitLabRepository):
     def review_texts(self, pull: PullRequest) -> list[Comment]:
         return []
 
-    def put_comment(self, pull: PullRequest, marker: str, body: str) -> None:
+    def put_comment(
+        self, pull: PullRequest, marker: str, body: str, unless: Callable[[str], bool] | None = None
+    ) -> str:
         path, read = f"merge_requests/{pull.number}/notes", functools.partial(self.comments, pull)
-        CommentThread(self._api, path, path, "PUT", read, self.is_own_account).put(marker, body)
+        thread = CommentThread(self._api, path, path, "PUT", read, self.is_own_account)
+        return thread.put(marker, body, unless)
 
     def can_write(self, login: str) -> bool:
         user = self._user_named(login)

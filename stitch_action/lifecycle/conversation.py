@@ -1,0 +1,82 @@
+"""What stitch keeps on the author's pull request: one comment, and its suggestions."""
+
+import functools
+
+from stitch_action.forges.protocol import ChangedFile, Forge, PullRequest, Review
+
+_START = "<!-- stitch:comment -->"
+_WORKING = "<!-- stitch:working -->"
+_COMMIT = "<!-- stitch:commit "  # the comment ends with the failed commit that it is about
+
+
+def correct_comment(forge: Forge, pull: PullRequest, commit: str, text: str) -> None:
+    """Replaces stitch's comment, unless it is about another commit by now."""
+    conversation = Conversation(forge, pull, commit)
+    if conversation.body and (_COMMIT not in conversation.body or conversation.ends_with("")):
+        conversation.put(text)
+
+
+class Conversation:
+    """It remembers what it has written, so that saying the same again costs no request."""
+
+    def __init__(self, forge: Forge, pull: PullRequest, commit: str) -> None:
+        self._forge, self._pull, self._ending = forge, pull, f"{_COMMIT}{commit} -->"
+        self._body: str | None = None
+        self._suggested: dict[Review | None, str] = {}  # the last review, and its address
+
+    @property
+    def is_working(self) -> bool:
+        """Whether the comment, as last seen, promises more to come."""
+        return self._is_working(self._body or "")
+
+    @property
+    def body(self) -> str:
+        """The comment as last seen; empty if there is none."""
+        if self._body is None:
+            marked = (c for c in self._forge.comments(self._pull) if c.body.startswith(_START))
+            self._body = next((c.body for c in marked if self._forge.is_own_account(c.author)), "")
+        return self._body
+
+    def ends_with(self, marker: str) -> bool:
+        return self.body.endswith(f"{marker}\n{self._ending}")
+
+    def put(self, text: str, marker: str = "") -> None:
+        if (body := self._compose(text, marker)) != self._body:
+            self._body = self._forge.put_comment(self._pull, _START, body)
+
+    def put_working(self, text: str) -> None:
+        """Says what stitch is working on, unless the comment has a result for this commit."""
+
+        def has_result(body: str) -> bool:
+            return body.endswith(self._ending) and not self._is_working(body)
+
+        body = self._compose(text, _WORKING)
+        self._body = self._forge.put_comment(self._pull, _START, body, unless=has_result)
+
+    def replace_working(self, text: str) -> None:
+        """Another runner may have written its result since, or gone on to a newer commit."""
+        body = self._compose(text, "")
+        self._body = self._forge.put_comment(
+            self._pull, _START, body, unless=lambda old: not self._is_working(old)
+        )
+
+    @functools.cached_property
+    def changed_files(self) -> dict[str, ChangedFile]:
+        return self._forge.changed_files(self._pull)
+
+    def put_suggestions(self, review: Review) -> str:
+        """Returns their address."""
+        if review not in self._suggested:
+            self._suggested = {review: self._forge.put_suggestions(self._pull, review)}
+        return self._suggested[review]
+
+    def remove_suggestions(self) -> None:
+        if None not in self._suggested:
+            self._forge.remove_suggestions(self._pull)
+            self._suggested = {None: ""}
+
+    def _compose(self, text: str, marker: str) -> str:
+        return f"{_START}\n{text}\n\n{marker}\n{self._ending}"
+
+    def _is_working(self, body: str) -> bool:
+        return body.endswith(f"{_WORKING}\n{self._ending}")

@@ -1,0 +1,124 @@
+"""Shows the author what stitch has: first the diagnosis, then each result in its place."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import get_args
+
+from stitch_action.boundary import describe
+from stitch_action.config.settings import variable
+from stitch_action.errors import FixError
+from stitch_action.forges.protocol import RefusedError, Review
+from stitch_action.lifecycle.context import Context
+from stitch_action.lifecycle.conversation import Conversation
+from stitch_action.lifecycle.delivery import delivery_for, with_fallback
+from stitch_action.lifecycle.failures import Failure
+from stitch_action.lifecycle.fix_branch import FixBranch, title_of
+from stitch_action.lifecycle.job_roles import by_role
+from stitch_action.lifecycle.outcomes import Outcome, combined
+from stitch_action.lifecycle.suggestions import CannotSuggestError, suggestions_for
+from stitch_action.report.pull_request import Situation, comment_text, review_texts
+from stitch_action.results import Escalation, FixResult, Proof
+
+_HELD_BACK = (Escalation.NOT_PROVEN, Escalation.LOW_CONFIDENCE)
+
+
+def show_progress(
+    context: Context, failures: Sequence[Failure], done: Sequence[Outcome] = ()
+) -> None:
+    """Shows the diagnosis, and any patch so far. A fault here must not cost the fix."""
+    if not (conversation := context.conversation):
+        return
+    pending = (f for f in failures if all(f.key != outcome.failure.key for outcome in done))
+    result = combined([*done, *(Outcome(f, FixResult("skipped", "")) for f in pending)])
+    with contextlib.suppress(FixError):
+        conversation.put_working(_text(context, result, Situation(is_working=True)))
+        if conversation.is_working:
+            _remove_suggestions(context, conversation)
+
+
+def show_end(context: Context, result: FixResult) -> None:
+    """For an invocation that has shown its progress, and then ends with nothing to announce."""
+    with contextlib.suppress(FixError):
+        if context.conversation and context.conversation.is_working:
+            failures = by_role(context, context.runs.failures())
+            told = combined([Outcome(each, result) for each in failures])
+            context.conversation.replace_working(_text(context, told, Situation()))
+
+
+def show_result(
+    context: Context, fix: FixBranch | None, result: FixResult, situation: Situation
+) -> FixResult:
+    """Updates the suggestions and the comment. The result's reason names a refusal."""
+    if not (conversation := context.conversation):
+        return result
+    is_suggestion = delivery_for(context, result.patch_source) == "suggestion"
+    if is_suggestion and _is_on_offer(result, situation) and not (fix and fix.pull):
+        if situation.awaits_ci and result.patch_source != "tool":
+            situation = replace(situation, will_suggest=True)
+        else:
+            result = _with_suggestions(context, conversation, fix, result)
+    if not result.suggestions_url:
+        with contextlib.suppress(RefusedError):
+            _remove_suggestions(context, conversation)
+    elif fix and not fix.trailers.review:
+        situation = replace(situation, subject=title_of(context, fix))
+    marker = _marker(fix, result.proof) if fix and situation.is_final else ""
+    try:
+        conversation.put(_text(context, result, situation), marker)
+    except RefusedError as refusal:
+        return replace(result, reason=f"{result.reason} {refusal}")
+    return result
+
+
+def proof_in_comment(context: Context, fix: FixBranch) -> Proof | None:
+    """The proof that the comment gives the fix, if its text is final."""
+    if conversation := context.conversation:
+        return next((p for p in get_args(Proof) if conversation.ends_with(_marker(fix, p))), None)
+    return None
+
+
+def _marker(fix: FixBranch, proof: Proof) -> str:
+    return f"<!-- stitch:offered {fix.head} {proof} -->"
+
+
+def _is_on_offer(result: FixResult, situation: Situation) -> bool:
+    """Whether it has a patch for the pull request's head, which the author is asked to take."""
+    is_for_head = situation.patch_is_on_branch and not result.fallback
+    return bool(result.diff) and is_for_head and result.escalation_reason_code not in _HELD_BACK
+
+
+def _with_suggestions(
+    context: Context, conversation: Conversation, fix: FixBranch | None, result: FixResult
+) -> FixResult:
+    head = context.origin.sha
+    try:
+        if fix and fix.trailers.base:
+            raise CannotSuggestError(f"it needs a merge with {context.base_branch}")
+        suggestions = suggestions_for(
+            result.diff,
+            lambda path: context.remote.git.file_at(head, path),
+            conversation.changed_files,
+        )
+        review = Review(head, *review_texts(result, head), tuple(suggestions))
+        return replace(result, suggestions_url=conversation.put_suggestions(review))
+    except CannotSuggestError as why:
+        return with_fallback(result, f"The patch cannot be offered as suggestions: {why}.")
+    except FixError as error:
+        return with_fallback(result, f"The suggestions were not posted. {describe(error)}")
+
+
+def _remove_suggestions(context: Context, conversation: Conversation) -> None:
+    if "suggestion" in (delivery_for(context, "tool"), delivery_for(context, "model")):
+        conversation.remove_suggestions()
+
+
+def _text(context: Context, result: FixResult, situation: Situation) -> str:
+    is_gitlab = context.forge.platform == "gitlab"
+    situation = replace(
+        situation,
+        takes_commands=True,
+        job_to_retry=(variable("CI_JOB_URL") or context.origin.url) if is_gitlab else "",
+        is_committed=result.fix_branch == context.target,
+    )
+    return comment_text(replace(result, run_url=context.origin.url), situation)
