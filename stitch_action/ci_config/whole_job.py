@@ -2,7 +2,7 @@
 
 The steps up to the last install become the check's set-up, which runs once. A later step may build
 what the failed one tests, so it is also run again before each check. `sandbox/steps.py` has the
-shell's side of this: `end_step`, and the files by which one step hands values to the next.
+shell functions that these scripts call.
 """
 
 import re
@@ -108,8 +108,6 @@ def _filled_in(step: Step) -> Step:
         return "${" + name.replace("-", "_") + "}"
 
     env = {name: UNKNOWN.sub(value, text) for name, text in step.env.items()}
-    if step.id:
-        env["GITHUB_OUTPUT"] = f"${{GITHUB_ENV}}.{_outputs_of(step.id)}"
     run, cwd = UNKNOWN.sub(value, step.run), UNKNOWN.sub(value, step.cwd) or "."
     return replace(step, run=run, cwd=cwd, env=env)
 
@@ -142,7 +140,7 @@ def _runnable_lines(
 ) -> Iterator[_Line]:
     """All up to the failed step, less actions, and less what deploys or waits for a service."""
     for place, each in enumerate(steps[: failed[-1] + 1]):
-        step = each.step
+        step = each.step if place == failed[-1] else _with_own_files(each.step, place)
         if step.kind is not None or (step.skipped and place not in failed):
             continue
         is_deploy = job.deploys or is_named_for_deploying(job) or step_is_named_for_deploying(step)
@@ -152,6 +150,13 @@ def _runnable_lines(
             waits = job.services and _WAITS.match(text)
             if not (line.kind & refused or waits or UNKNOWN.search(text)):
                 yield _Line(place, step, line, place in failed)
+
+
+def _with_own_files(step: Step, place: int) -> Step:
+    """Where a step may hand values on, so that they can be forgotten before it runs again."""
+    start = f"${{RUNNER_STEPS}}/{place:04}"
+    output = f"{start}.output.{_outputs_of(step.id)}"
+    return replace(step, env={**step.env, "GITHUB_ENV": f"{start}.env.", "GITHUB_OUTPUT": output})
 
 
 def _culprit(lines: Sequence[_Line], command: str, tools: Collection[str]) -> int | None:
@@ -229,12 +234,13 @@ def _script(lines: Sequence[_Line], start: int, culprit: int) -> str:
             if n >= start or line.is_context or n > max(installs, default=-1) or _is_repeated(line)
         ]
         own = [line for _, line in kept]
+        forget = f"forget_step {place:04}\n" if kept == numbered else ""
         if place == last.place:
             parts.append(_in_one_shell(kept, max(start, culprit)))
         elif any(n >= start and line.has_failed for n, line in kept):
-            parts.append(f"{_subshell(own, last.step)}\nload_step_files")
+            parts.append(f"{forget}{_subshell(own, last.step)}\nload_step_files")
         elif any(_feeds_later_steps(line, needless) for line in own):
-            parts.append(_tolerated(f'{_subshell(own, last.step)} > "$STEP_LOG" 2>&1'))
+            parts.append(forget + _tolerated(f'{_subshell(own, last.step)} > "$STEP_LOG" 2>&1'))
     return "\n".join(parts)
 
 
@@ -246,8 +252,7 @@ def _is_repeated(line: _Line) -> bool:
 
 
 def _feeds_later_steps(line: _Line, needless: Kind) -> bool:
-    hands_on = re.search(r"GITHUB_(ENV|OUTPUT)", line.text) and "$(" in line.text
-    return bool(line.kind & ~needless or hands_on)
+    return bool(line.kind & ~needless or re.search(r"GITHUB_(ENV|OUTPUT)", line.text))
 
 
 def _in_one_shell(lines: Sequence[tuple[int, _Line]], first_fatal: int) -> str:
@@ -278,7 +283,7 @@ def _subshell(lines: Sequence[_Line], outer: Step) -> str:
 
 
 def _is_own(variable: str) -> bool:
-    return variable.isidentifier() and variable not in ("PATH", "HOME", "GITHUB_OUTPUT")
+    return variable.isidentifier() and variable not in ("PATH", "HOME")
 
 
 def _check(job: JobDefinition, step: Step, run: str) -> Check:

@@ -1,7 +1,7 @@
 """Does for a job's steps what the forge's runner does: one step can hand values to the next.
 
 It is all shell, so it works the same in a container, and stitch never reads what a step wrote.
-`ci_config/whole_job.py` writes the scripts that call `load_step_files` and `end_step`.
+`ci_config/whole_job.py` writes the scripts that call these functions.
 """
 
 from collections.abc import Callable, Mapping
@@ -11,25 +11,27 @@ from stitch_action.checks import Check, CommandResult
 from stitch_action.sandbox.indexes import without_passwords
 from stitch_action.sandbox.process import setup_failure
 
-# A step's outputs go to GITHUB_ENV's path with a suffix, which becomes their variables' prefix.
+# A step's files are in RUNNER_STEPS. What follows the last dot in a name prefixes its variables.
 _FUNCTIONS = r"""
-_load_variables() {
-  while IFS= read -r _line; do
+_for_variables() {
+  [ ! -f "$2" ] || while IFS= read -r _line; do
     _name=${_line%%=*} _value=${_line#*=}
     case $_name in *'<<'*)
       _name=${_line%%<<*} _end=${_line#*<<}
       _value=$(while IFS= read -r _line && [ "$_line" != "$_end" ]; do printf '%s\n' "$_line"; done)
     esac
-    _name=$2$(printf %s "$_name" | tr -c A-Za-z0-9_ _)
-    case $_name in [A-Za-z_]*) command export "$_name=$_value" 2>/dev/null || true; esac
-  done < "$1"
+    _name=${2##*.}$(printf %s "$_name" | tr -c A-Za-z0-9_ _)
+    case $_name in [A-Za-z_]*) "$1" 2>/dev/null || true; esac
+  done < "$2"
 }
+_set() { command export "$_name=$_value"; }
+_unset() { [ "$_name" = PATH ] || command unset "$_name"; }
 load_step_files() {
-  for _file in "$GITHUB_ENV" "$GITHUB_ENV".*; do
-    _prefix=${_file#"$GITHUB_ENV"}
-    [ ! -f "$_file" ] || _load_variables "$_file" "${_prefix#.}"
-  done
+  for _file in "$RUNNER_STEPS"/[0-9]*; do _for_variables _set "$_file"; done
   [ ! -f "$GITHUB_PATH" ] || while IFS= read -r _line; do PATH=$_line:$PATH; done < "$GITHUB_PATH"
+}
+forget_step() {
+  for _file in "$RUNNER_STEPS/$1".*; do _for_variables _unset "$_file"; rm -f "$_file"; done
 }
 end_step() {
   _status=$?
@@ -43,7 +45,7 @@ end_step() {
   : > "$STEP_LOG"
   load_step_files
 }
-mkdir -p "$RUNNER_WORKSPACE"
+mkdir -p "$RUNNER_WORKSPACE" "$RUNNER_STEPS"
 [ -z "$GITHUB_REPOSITORY" ] ||
   ln -sfn "$GITHUB_WORKSPACE" "$RUNNER_WORKSPACE/${GITHUB_REPOSITORY#*/}"
 echo '{}' > "$GITHUB_EVENT_PATH"
@@ -73,7 +75,7 @@ def as_step(
     variables = dict(settings) if step.gets_passwords else without_passwords(settings)
     if not step.tried:
         return step.run, variables
-    names = ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_EVENT_PATH", "RUNNER_WORKSPACE", "STEP_LOG")
+    names = ("GITHUB_PATH", "GITHUB_EVENT_PATH", "RUNNER_WORKSPACE", "RUNNER_STEPS", "STEP_LOG")
     variables |= {name: str(folder / name.lower()) for name in names}
     # All on the first line, so that the shell's errors give the line numbers that CI's did.
     script = f'eval "$STEP_FUNCTIONS"; unset STEP_FUNCTIONS; {step.run}'

@@ -92,6 +92,18 @@ def test_a_build_is_repeated_and_only_a_step_that_once_passed_can_fail_the_check
     assert (run().passed, run().output) == (False, "no source\n")
 
 
+def test_a_value_from_one_run_does_not_decide_the_next(replay, checkout):
+    steps = [
+        {"run": 'if grep -q good source; then echo "IS_GOOD=1" >> "$GITHUB_ENV"; fi'},
+        {"name": "It", "run": 'test "$IS_GOOD"'},
+    ]
+    _, run = replay({"steps": steps}, "It", files={"source": "good"})
+    assert run().passed
+
+    checkout.write({"source": "bad"})
+    assert not run().passed
+
+
 def test_only_known_installs_get_index_passwords(checkout, monkeypatch, request):
     password = secrets.token_hex(8)
     monkeypatch.setenv("NPM_CONFIG_REGISTRY", f"https://me:{password}@index.invalid")
