@@ -218,6 +218,7 @@ class Pipeline:
                 system=_system(spec.get("tags")),
                 services=tuple(map(_name_of, flatten(spec.get("services")))),
                 obstacle=_obstacle(spec),
+                needs_secrets="secrets" in spec or "id_tokens" in spec,
                 deploys=deploys or key == "pages" or "pages" in spec or "release" in spec,
                 # Variables set in the project's settings reach every job, and no file shows them.
                 has_credentials=not named & Kind.CHECK
@@ -260,7 +261,7 @@ def _predefined(found: re.Match[str], env: Mapping[str, str]) -> str:
 def _obstacle(spec: Mapping[str, Any]) -> str:
     if "!unseen" in spec or "script" not in spec:
         return "part of it is defined outside this repository"
-    return "it needs secrets" if "secrets" in spec or "id_tokens" in spec else ""
+    return ""
 
 
 def _system(tags: Any) -> str:

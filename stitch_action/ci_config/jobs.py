@@ -47,6 +47,7 @@ class JobDefinition:
     obstacle: str = ""  # what could not be read
     deploys: bool = False  # the file says so: an environment, a release
     has_credentials: bool = False
+    needs_secrets: bool = False  # GitLab fetches some for it
     optional: bool = False  # manual, switched off, or allowed to fail
     may_fail: bool = False  # GitHub's continue-on-error, which its API doesn't show
     sums_up: bool = False  # it only reports whether other jobs passed

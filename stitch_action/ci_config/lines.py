@@ -30,6 +30,13 @@ class ScriptLine:
     def kind(self) -> Kind:
         return self.reading.kind
 
+    @property
+    def can_fail(self) -> bool:
+        """False for a line such as `cd` or `echo`, which is no reason for a step to fail."""
+        if self.kind:
+            return bool(self.kind & ~(Kind.CONTEXT | Kind.ACTIVATE))
+        return not re.match(r"(echo|printf|true)\b[^|]*$", self.statement.text)
+
     def starts_with(self, command: str) -> bool:
         """`command` is as a log shows it: its first line, with CI's variables not filled in."""
         parts = re.split(r"\$\{?CI_\w+\}?", command.strip().split("\n")[0])

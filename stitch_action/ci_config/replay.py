@@ -159,10 +159,10 @@ def _job_obstacle(job: JobDefinition, earlier: Sequence[StepLines]) -> str:
         return "it runs against a deployment"
     if UNKNOWN.search(job.image or ""):
         return "its image is known only in CI"
-    return job.obstacle
+    return job.obstacle or ("it needs secrets" if job.needs_secrets else "")
 
 
-def leaves_checkout(check: Check) -> bool:
+def leaves_checkout(check: Check | Step) -> bool:
     return (
         check.cwd.startswith(("/", "..", "~"))
         or "$" in check.cwd

@@ -9,6 +9,7 @@ from stitch_action.config.schema import Config
 from tests.ci_config.support import PIPELINE, WORKFLOW, reader
 from tests.ci_config.test_github import job, steps
 
+FETCH = "curl -O https://example.org/data"
 RUN = CiRun("1", "acme/widgets", "a" * 40, "topic", "main", base_branch="main")
 
 
@@ -65,14 +66,14 @@ def test_what_is_still_refused(lines, obstacle):
     assert scripts(check) == "false"
 
 
-def test_installs_run_once_and_what_follows_them_before_each_check():
-    files = steps("./fetch", "pip install .", "npm ci", "flake8", "./generate", "pytest")
+def test_installs_run_once_and_what_may_build_before_each_check():
+    files = steps(FETCH, "pip install .", "./generate", "npm ci", "flake8", "pytest")
 
     check = tried(files, step="Run pytest")
 
     assert [(step.run, step.gets_passwords) for step in check.setup] == [
-        *(("./fetch", False), ("pip install .", True), ("npm ci", True)),
-        *(("flake8", False), ("./generate", False)),
+        *((FETCH, False), ("pip install .", True), ("./generate", False)),
+        *(("npm ci", True), ("flake8", False)),
     ]
     repeated = [step.run for step in check.setup if step.run in check.run]
     assert repeated == ["pip install .", "./generate"]

@@ -95,7 +95,7 @@ def test_a_build_is_repeated_and_only_a_step_that_once_passed_can_fail_the_check
 def test_a_value_from_one_run_does_not_decide_the_next(replay, checkout):
     steps = [
         {"run": 'if grep -q good source; then echo "IS_GOOD=1" >> "$GITHUB_ENV"; fi'},
-        {"name": "It", "run": 'test "$IS_GOOD"'},
+        {"name": "It", "run": 'test "$IS_GOOD$COPY"', "env": {"COPY": "${{ env.IS_GOOD }}"}},
     ]
     _, run = replay({"steps": steps}, "It", files={"source": "good"})
     assert run().passed
