@@ -25,6 +25,7 @@ class Check:
     gets_passwords: bool = True  # as a set-up step, those in the URLs of package indexes
     # The job's checks after this one. They are never run, only searched for fixers.
     later: tuple["Check", ...] = field(default=(), compare=False)
+    ran_at: str = field(default="", compare=False)  # in CI; no later release is installed for it
     fetched_tools: tuple[str, ...] = ()  # as "black 23.1.0"; `env` puts them first on PATH
 
 

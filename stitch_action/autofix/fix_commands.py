@@ -26,7 +26,10 @@ _NO_CHECK_FLAGS = {
 }
 _NO_CHECK_SUBCOMMANDS = {"version", "help", "rule", "config", "linter", "clean", "analyze"}
 _REFUSED_FLAG = re.compile(r"^error:.*(unexpected argument|(wasn't|not) expected)", re.I | re.M)
-_MISSING = re.compile(r"No module named \w+$|Failed to spawn|[Cc]ommand .*not found", re.M)
+_MISSING = re.compile(
+    r"No module named \w+$|Failed to spawn|[Cc]ommand .*not found|^Could not open input file", re.M
+)
+_GEMS_MISSING = re.compile(r"Bundler::(Gem|Git)\w+|^Run `bundle install`", re.M)
 _FILES_AT_ONCE = 400  # a shell script, as one argument, may hold 128 kB
 
 
@@ -110,6 +113,7 @@ class FixCommand:
         for first in range(0, len(names) or 1, _FILES_AT_ONCE):
             done = self._run_on(names[first : first + _FILES_AT_ONCE])
             says_missing = len(done.output) < 1000 and _MISSING.search(done.output)
+            says_missing = says_missing or _GEMS_MISSING.search(done.output)
             if done.exit_code == NOT_FOUND or (says_missing and not done.passed):
                 return None
             outcomes.append(done)

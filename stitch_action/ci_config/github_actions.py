@@ -15,7 +15,7 @@ _PREPARING = re.compile(
     r"|(actions|astral-sh|pdm-project|ruby|shivammathur|oven-sh|denoland|docker|biomejs|hashicorp"
     r"|erlef|dart-lang|haskell-actions|conda-incubator|mamba-org|prefix-dev|sbt|extractions|arduino"
     r"|go-task|bazel-contrib|graalvm|msys2|microsoft|azure|gradle/actions)/setup-[\w-]+"
-    r"|pnpm/action-setup|(dtolnay|actions-rust-lang)/(setup-)?rust-toolchain|actions-rs/toolchain"
+    r"|pnpm/(action-)?setup|(dtolnay|actions-rust-lang)/(setup-)?rust-toolchain|actions-rs/toolchain"
     r"|hynek/setup-cached-uv|swatinem/rust-cache|taiki-e/install-action|snok/install-poetry|abatilo/actions-poetry"
     r"|gradle/gradle-build-action|burrunan/gradle-cache-action"
     r"|ramsey/composer-install|subosito/flutter-action|dorny/(paths-filter|test-reporter)"
@@ -38,6 +38,7 @@ _VERSION_INPUTS = {
     "astral-sh/setup-uv": {"uv": "version"},
     "pdm-project/setup-pdm": {"pdm": "version"},
     "pnpm/action-setup": {"pnpm": "version"},
+    "pnpm/setup": {"pnpm": "version"},
     "snok/install-poetry": {"poetry": "version"},
     "abatilo/actions-poetry": {"poetry": "poetry-version"},
     "astral-sh/ruff-action": {"ruff": "version"},

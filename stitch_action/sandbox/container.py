@@ -19,12 +19,13 @@ from typing import IO
 
 import docker
 import requests
-import uv
 from docker.errors import DockerException, ImageNotFound
 
 from stitch_action.checks import Check, CommandResult
 from stitch_action.git.not_source import DEPENDENCY_FOLDERS
 from stitch_action.sandbox import environment, files, indexes, steps
+from stitch_action.sandbox.cutoff import has_uv_lock, run_as_of
+from stitch_action.sandbox.downloads import uv_for_any_image
 from stitch_action.sandbox.process import NOT_FOUND, CappedOutput
 from stitch_action.sandbox.tools import Toolbox, pinned_versions
 
@@ -65,7 +66,7 @@ class ContainerSandbox:
         self._prepared: dict[str, CommandResult] = {}
         self._fetched: dict[str, PurePath] = {}
         self._clock = files.EditClock(root)
-        self._tools = Toolbox(self.run, self._install, str(_BASE / "uv"), _BASE / "tools")
+        self._tools = Toolbox(root, self.run, self._install, str(_BASE / "uv"), _BASE / "tools")
         # A setting that names a file of this machine would be wrong in there.
         settings = indexes.install_settings().items()
         self._settings = {k: v for k, v in settings if not v.startswith("/") and "file:" not in v}
@@ -75,10 +76,12 @@ class ContainerSandbox:
             self._container.remove(force=True, v=True)
 
     def prepare(self, check: Check, versions: Mapping[str, str]) -> str:
-        problem = steps.set_up(check, self._run_step_once)
+        problem = steps.set_up(
+            check, lambda step: self._run_step_once(replace(step, ran_at=check.ran_at))
+        )
         if check.tried or not problem:
             wanted = pinned_versions(check) | dict(versions)
-            self._fetched |= self._tools.fetch_missing(check, self._root, wanted)
+            self._fetched |= self._tools.fetch_missing(check, wanted)
         return problem
 
     def run(self, check: Check, command: str | None = None) -> CommandResult:
@@ -101,10 +104,17 @@ class ContainerSandbox:
         return self._prepared[key]
 
     def _run_step(self, step: Check) -> CommandResult:
-        return self._execute(step, *steps.as_step(step, self._settings, _BASE / "job"))
+        script, variables = steps.as_step(step, self._settings, _BASE / "job")
+        is_locked = has_uv_lock(self._root)
+        return run_as_of(
+            step.ran_at, is_locked, lambda c: self._execute(step, script, variables | c)
+        )
 
     def _install(self, check: Check, script: str) -> CommandResult:
-        return self._execute(Check("", ""), script, indexes.for_uv(self._settings), with_uv=True)
+        own, settings = Check("", ""), indexes.for_uv(self._settings)
+        return run_as_of(
+            check.ran_at, False, lambda c: self._execute(own, script, settings | c, with_uv=True)
+        )
 
     def _execute(
         self, check: Check, script: str, settings: Mapping[str, str], with_uv: bool = False
@@ -151,7 +161,7 @@ class ContainerSandbox:
                 for name in (name for name in now if now[name] != self._sent.get(name)):
                     archive.add(self._root / name, str(_CHECKOUT / name), False, filter=_as_root)
                 if with_uv:
-                    archive.add(os.path.realpath(uv.find_uv_bin()), str(_BASE / "uv"))
+                    archive.add(uv_for_any_image(), str(_BASE / "uv"))
                 for name, text in (("start", "\n".join(start)), ("script", script)):
                     member, content = tarfile.TarInfo(f"{_BASE.name}/{name}"), os.fsencode(text)
                     member.size = len(content)

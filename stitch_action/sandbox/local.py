@@ -13,7 +13,7 @@ import uv
 from stitch_action.checks import Check, CommandResult
 from stitch_action.sandbox import environment, files, indexes
 from stitch_action.sandbox.process import TIME_LIMIT_SECONDS, run_process, shell_arguments
-from stitch_action.sandbox.tools import PYPI_TOOLS, Toolbox, pinned_versions, project_pin
+from stitch_action.sandbox.tools import PYPI_TOOLS, Toolbox, pinned_versions
 
 _PROJECT_TOOLS = (".venv/bin", "venv/bin", "node_modules/.bin")
 # The tool must not find this module in place of its own.
@@ -31,14 +31,16 @@ class LocalRunner:
         self._fetched: dict[str, PurePath] = {}
         self._modules: list[str] = []
         cache = platformdirs.user_cache_path("stitch") / "tools"
-        self._tools = Toolbox(self._execute, self._install, shlex.quote(uv.find_uv_bin()), cache)
+        self._tools = Toolbox(
+            self.root, self._execute, self._install, shlex.quote(uv.find_uv_bin()), cache
+        )
 
     def prepare(self, check: Check, versions: Mapping[str, str]) -> str:
         """Runs no install step. A linter that the machine lacks is fetched into stitch's cache."""
         if check.obstacle:
             return check.obstacle
         wanted = pinned_versions(check) | dict(versions)
-        self._fetched |= self._tools.fetch_missing(check, self.root, wanted)
+        self._fetched |= self._tools.fetch_missing(check, wanted)
         for command, tool in set(re.findall(r"\b(python[\d.]* -m (\w+))", check.run)):
             if tool in PYPI_TOOLS and not self._execute(check, f"{command} --version").passed:
                 self._fetch_module(check, tool, wanted.get(tool))
@@ -74,7 +76,7 @@ class LocalRunner:
 
     def _fetch_module(self, check: Check, tool: str, version: str | None) -> None:
         """Makes `python -m TOOL` work, and puts none of the tool's dependencies in its way."""
-        version = version or project_pin(check, self.root, tool)
+        version = version or self._tools.pin(check, tool)
         if folder := self._tools.fetch(check, tool, version):
             self._fetched[tool] = folder
             module = Path(folder.parent, "as-module", f"{tool}.py")

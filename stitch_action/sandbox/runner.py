@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stitch_action.checks import Check, CommandResult, Runner
-from stitch_action.sandbox.host import USES_NODE, HostSandbox
+from stitch_action.sandbox.host import HostSandbox
 from stitch_action.sandbox.isolation import choose_isolation
+from stitch_action.sandbox.job_setup import USES_NODE
 from stitch_action.sandbox.process import NOT_FOUND, TIME_LIMIT_SECONDS
 from stitch_action.sandbox.tools import VERSION
 from stitch_action.tools.toolchains import image_versions
@@ -57,7 +58,7 @@ class Sandbox:
 
     def prepare(self, check: Check, versions: Mapping[str, str]) -> str:
         if check.obstacle:
-            return check.obstacle
+            return self._host.prepare(check, versions) if self._host else check.obstacle
         runner = self._runner_for(check)
         needs_image = check.image and not image_versions(check.image)
         no_engine = f"no container engine here can run the image {_image_for(check)}"

@@ -14,6 +14,7 @@ from stitch_action.tools.toolchains import TOOLCHAINS
 
 # uv is many times quicker. It tries the log's versions first; pip takes what it turns down.
 _PIP = """if [ "$1" = install ] && [ -n "$VIRTUAL_ENV" ]; then
+  [ -z "$PIP_INDEX_URL" ] || export UV_INDEX_URL="$PIP_INDEX_URL"
   UV pip "$@" --constraints "$LOGGED_VERSIONS" 2>/dev/null || UV pip "$@" && exit
 fi
 exec python -m pip "$@"

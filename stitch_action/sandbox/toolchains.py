@@ -3,21 +3,20 @@
 They are installed outside the sandbox, into a cache that the sandbox can only read.
 """
 
-import json
 import os
 import re
-import sys
+import ssl
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import uv
 from filelock import FileLock
 
 from stitch_action.checks import Check, CommandResult
 from stitch_action.config.loading import ReadFile
 from stitch_action.sandbox import indexes
-from stitch_action.sandbox.process import TIME_LIMIT_SECONDS, last_words, run_process
+from stitch_action.sandbox.downloads import DownloadError, conda_package
 from stitch_action.tools.toolchains import (
     BY_NAME,
     LATEST,
@@ -28,13 +27,7 @@ from stitch_action.tools.toolchains import (
     wanted_version,
 )
 
-_INSTALLER = str(Path(__file__).with_name("conda.py"))
-_LIBRARY = "py-rattler==0.30.0"
 _NUMBER = re.compile(r"\d+(\.\d+)*")
-
-
-class InstallError(Exception):
-    """Says why a toolchain could not be installed."""
 
 
 @dataclass
@@ -51,7 +44,7 @@ class JobToolchains:
 
     def wanted(self, toolchain: Toolchain, cwd: str) -> str:
         """The version that the job had; "" if any will do."""
-        if _NUMBER.fullmatch(logged := self.logged.get(toolchain.name, "")):
+        if _NUMBER.fullmatch(logged := self.logged.get(toolchain.program, "")):
             return logged
         return wanted_version(toolchain, self.check, self.read, cwd).replace(LATEST, "")
 
@@ -77,8 +70,8 @@ class JobToolchains:
         if os.environ.get("UV_PYTHON_DOWNLOADS") == "never" or not _NUMBER.fullmatch(version):
             return None
         try:
-            return str(_install(self.cache, "python", version)[1] / "bin/python")
-        except InstallError:
+            return str(conda_package(self.cache, "python", version)[1] / "bin/python")
+        except DownloadError:
             return None
 
     def note_version(self, toolchain: Toolchain, wanted: str, found: str | None = None) -> None:
@@ -93,8 +86,10 @@ class JobToolchains:
             return ""
         try:
             number = wanted if _NUMBER.fullmatch(wanted) else toolchain.default
-            found, prefix = _install(self.cache, toolchain.packages, number, toolchain.left_out)
-        except InstallError as error:
+            found, prefix = conda_package(
+                self.cache, toolchain.packages, number, toolchain.left_out
+            )
+        except DownloadError as error:
             if not found:
                 return f"{toolchain.name} could not be installed: {error}"
         else:
@@ -110,20 +105,20 @@ class JobToolchains:
         return number[0] if number and said.passed else ""
 
     def _activate(self, toolchain: Toolchain, prefix: Path, found: str, wanted: str) -> None:
-        program = prefix / "bin" / toolchain.program
-        places = {"prefix": prefix, "root": program.resolve().parents[1]}
+        root = (prefix / "bin" / toolchain.program).resolve().parents[1]
+        places = {"prefix": prefix, "root": root}
         with FileLock(f"{prefix}.lock"):
             for name, script in toolchain.shims.items():
                 _keep(prefix / "shims" / name, f"#!/bin/sh\n{script.format(**places)}\n".encode())
-            if toolchain.releases_folder and re.fullmatch(r"\d+\.\d+\.\d+", wanted):
-                alias = prefix / toolchain.releases_folder / wanted
-                if not alias.exists():
-                    alias.symlink_to(found)
-            if "JAVA_HOME" in toolchain.env:
-                for store in places["root"].glob("**/security/cacerts"):
-                    _keep(store, indexes.java_trust_store())
+            for name, target in toolchain.links.items() if _NUMBER.fullmatch(wanted) else ():
+                with suppress(FileExistsError):
+                    (prefix / name.format(wanted=wanted)).symlink_to(target.format(found=found))
+            for store in root.glob(toolchain.trust_store) if toolchain.trust_store else ():
+                _keep(store, indexes.java_trust_store())
         self.path[:0] = [str(prefix / "shims"), toolchain.path.format(**places)]
         self.env |= {name: value.format(**places) for name, value in toolchain.env.items()}
+        if certificates := ssl.get_default_verify_paths().cafile:  # and not conda-forge's own
+            self.env["SSL_CERT_FILE"] = certificates
 
 
 def toolchain_variables(home: Path, settings: Mapping[str, str]) -> dict[str, str]:
@@ -134,31 +129,6 @@ def toolchain_variables(home: Path, settings: Mapping[str, str]) -> dict[str, st
     java += indexes.java_proxy_options(indexes.without_passwords(settings))
     variables = {name: value.format(home=home) for name, value in rows.items()}
     return variables | {"JAVA_TOOL_OPTIONS": " ".join(java)}
-
-
-def _install(cache: Path, packages: str, version: str, left_out: str = "") -> tuple[str, Path]:
-    """The version that was installed, which is the nearest that there is, and its folder."""
-    if not os.access(cache, os.W_OK):
-        raise InstallError(f"{cache} cannot be written")
-    library = cache / _LIBRARY.replace("==", "-")
-    with FileLock(f"{library}.lock"):
-        if not any(library.glob("*.dist-info/RECORD")):
-            fetch = ["pip", "install", "--no-config", "--no-cache", "--only-binary", ":all:"]
-            fetch += ["--python", sys.executable, "--target", str(library), _LIBRARY]
-            _output_of([uv.find_uv_bin(), *fetch], cache)
-    request = {"library": str(library), "cache": str(cache), "wanted": version}
-    names = {"packages": packages.split(), "left_out": left_out.split()}
-    output = _output_of([sys.executable, "-I", _INSTALLER, json.dumps(request | names)], cache)
-    answer = json.loads(output.splitlines()[-1])
-    return answer["version"], Path(answer["prefix"])
-
-
-def _output_of(arguments: list[str], cache: Path) -> str:
-    env = indexes.for_uv(indexes.install_settings()) | {"HOME": str(cache)}
-    result = run_process(arguments, cache, env, TIME_LIMIT_SECONDS)
-    if not result.passed:
-        raise InstallError(last_words(result.output.rpartition("Error: ")[2]))
-    return result.output
 
 
 def _fits(found: str, wanted: str) -> bool:

@@ -7,10 +7,11 @@ import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from stitch_action.checks import Check, CommandResult
 from stitch_action.git.not_source import NEVER_SOURCE
-from stitch_action.project_files import folder_reader
+from stitch_action.project_files import folder_reader, read_text
 from stitch_action.sandbox import files
 from stitch_action.shell import Command, read_script
 from stitch_action.shell import syntax as shell
@@ -24,8 +25,43 @@ PYPI_TOOLS = frozenset(tool.program for tool in TOOLS if tool.package.startswith
 VERSION = re.compile(r"\d+(\.\d+){0,3}(-?(a|b|rc|alpha|beta|post|dev)\.?\d+)?")
 
 
+class _Registry(NamedTuple):
+    """How a package is installed into the present folder."""
+
+    install: str
+    programs: str  # the folder that then holds its programs
+    pinned: str  # how a package is named with a version
+    newest: str  # and without one
+    companion: str = "{}"
+
+
+_REGISTRIES = {
+    "pypi": _Registry(
+        'UV_TOOL_DIR="$PWD" UV_TOOL_BIN_DIR="$PWD/bin" {uv} tool install {wanted}',
+        *("bin", "{}=={}", "--upgrade {}", "--with {}"),
+    ),
+    "npm": _Registry(
+        "npm install --prefix . --ignore-scripts --no-audit --no-fund {wanted}",
+        *("node_modules/.bin", "{}@{}", "{}@latest"),
+    ),
+    # A gem's own program finds the gem only through GEM_HOME.
+    "gem": _Registry(
+        'GEM_HOME="$PWD" gem install --no-document --no-user-install --bindir gems/bin {wanted} && '
+        "mkdir -p bin && printf '%s\\n' '#!/bin/sh' 'export GEM_HOME=\"${{0%/bin/*}}\"' "
+        '\'exec "$GEM_HOME/gems/bin/{tool}" "$@"\' > bin/{tool} && chmod +x bin/{tool}',
+        *("bin", "{}:{}", "{}"),
+    ),
+    "composer": _Registry(
+        "echo '{{}}' > composer.json && "
+        "composer require --no-interaction --no-plugins --no-scripts {wanted}",
+        *("vendor/bin", "{}:{}", "{}"),
+    ),
+}
+
+
 @dataclass(frozen=True)
 class Toolbox:
+    root: Path
     run: Callable[[Check, str], CommandResult]
     install: Callable[[Check, str], CommandResult]  # the same, with the index settings for uv
     uv: str  # shell words
@@ -46,40 +82,48 @@ class Toolbox:
     def can_fetch(self, tool: str) -> bool:
         return bool(_package(tool)[1])
 
-    def fetch_missing(
-        self, check: Check, root: Path, versions: Mapping[str, str]
-    ) -> dict[str, PurePath]:
+    def pin(self, check: Check, tool: str) -> str | None:
+        """The project's version. The newest release of a formatter would judge by other rules."""
+        paths = [
+            os.path.relpath(path, self.root) for path, _ in files.walk(self.root, NEVER_SOURCE)
+        ]
+        claims = declared_versions(folder_reader(self.root), paths, tool, check.cwd)
+        return next(filter(VERSION.fullmatch, claims), None)
+
+    def fetch_missing(self, check: Check, versions: Mapping[str, str]) -> dict[str, PurePath]:
         """The folder of each known tool that the check uses and could not start."""
-        known = filter(self.can_fetch, programs_behind(check, root))
+        known = filter(self.can_fetch, programs_behind(check, self.root))
         missing = [tool for tool in known if not self.has(check, tool)]
-        wanted = {t: versions.get(t) or project_pin(check, root, t) for t in missing}
+        wanted = {t: versions.get(t) or self.pin(check, t) for t in missing}
         return {t: folder for t in missing if (folder := self.fetch(check, t, wanted[t]))}
 
     def fetch(self, check: Check, tool: str, version: str | None) -> PurePath | None:
         """The folder that holds the program, once it is installed."""
-        version = version and version.removeprefix("v")
-        if version and not VERSION.fullmatch(version):
-            return None
-        home = self.cache / f"{tool}-{version or 'latest'}"
-        place = shlex.quote(str(home))
+        version = (version or "").removeprefix("v")
         registry, package = _package(tool)
-        if registry == "pypi":
-            folder = home / "bin"
-            wanted = f"{package}=={version}" if version else f"--upgrade {package}"
-            for release, needed in (n for t in TOOLS if t.program == tool for n in t.undeclared):
-                wanted += f" --with '{needed}'" if re.fullmatch(release, version or "") else ""
-            install = (
-                f"UV_TOOL_DIR={place} UV_TOOL_BIN_DIR={place}/bin {self.uv} tool install {wanted}"
-            )
-        elif registry == "npm":
-            folder = home / "node_modules/.bin"
-            wanted = f"{package}@{version or 'latest'}"
-            install = f"npm install --prefix . --ignore-scripts --no-audit --no-fund {wanted}"
-        else:
+        if not package or (version and not VERSION.fullmatch(version)):
             return None
+        companions = self._companions(check, tool, version)
+        name = "+".join([f"{tool}-{version or 'latest'}", *companions])
+        home = self.cache / re.sub(r"[^\w.+-]", "", name)[:200]
+        way = _REGISTRIES[registry]
+        wanted = way.pinned.format(package, version) if version else way.newest.format(package)
+        more = " ".join(way.companion.format(shlex.quote(each)) for each in companions)
+        install = way.install.format(uv=self.uv, tool=tool, wanted=f"{wanted} {more}")
+        folder, place = home / way.programs, shlex.quote(str(home))
         cached = f"{shlex.quote(str(folder / tool))} --version" if version else "false"
         script = f"{cached} || {{ mkdir -p {place} && cd {place} && {install}; }}"
         return folder if self.install(check, script).passed else None
+
+    def _companions(self, check: Check, tool: str, version: str) -> list[str]:
+        """The packages that this release needs and does not declare, and the project's plug-ins."""
+        records = [each for each in TOOLS if each.program == tool]
+        needed = [p for each in records for old, p in each.undeclared if re.fullmatch(old, version)]
+        for file, pattern in (each.plug_ins for each in records if each.plug_ins):
+            settings = read_text(folder_reader(self.root), check.cwd, file) or ""
+            for name in dict.fromkeys(re.findall(pattern, settings, re.M)):
+                needed.append(":".join(filter(None, (name, self.pin(check, name)))))
+        return needed
 
 
 def _package(tool: str) -> tuple[str, str]:
@@ -107,13 +151,6 @@ def programs_behind(check: Check, root: Path) -> list[str]:
     commands = commands_behind(check, root)
     starters = ("env", "time", "timeout", "nice")
     return sorted({c.work[0] if c.words[0] in starters else c.words[0] for c in commands})
-
-
-def project_pin(check: Check, root: Path, tool: str) -> str | None:
-    """The newest release of a formatter would judge the project by other rules."""
-    paths = [os.path.relpath(path, root) for path, _ in files.walk(root, NEVER_SOURCE)]
-    claims = declared_versions(folder_reader(root), paths, tool, check.cwd)
-    return next(filter(VERSION.fullmatch, claims), None)
 
 
 def pinned_versions(check: Check) -> dict[str, str]:

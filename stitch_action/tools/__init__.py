@@ -80,7 +80,7 @@ def tool_for_log(name: str) -> Tool | None:
 
 
 def package_of(program: str) -> tuple[str, str]:
-    """The registry, `pypi` or `npm`, and the package that holds a program; else empty strings."""
+    """The registry, such as `pypi`, and the package that holds a program; else empty strings."""
     package = next((t.package for t in TOOLS if t.package and t.program == program), "")
     registry, _, name = package.partition(":")
     return registry, name

@@ -101,7 +101,12 @@ LOCK_FILES = (
     LockFile("Cargo.lock", "cargo", updates=(_CARGO,), manifest="Cargo.toml"),
     LockFile("go.sum", "go", updates=(_GO,), manifest="go.mod"),
     LockFile("Gemfile.lock", "bundler", rf"^    NAME \({NUMBER}\)", (_BUNDLER,), "Gemfile"),
-    LockFile("composer.lock", "composer", manifest="composer.json"),
+    LockFile(
+        "composer.lock",
+        "composer",
+        rf'"name": "NAME",\s*"version": "v?{NUMBER}"',
+        manifest="composer.json",
+    ),
     *map(LockFile, ("go.work.sum", "packages.lock.json", "*.lock", "*.lockb", "*.lockfile")),
 )
 _WITHOUT_LOCK_FILE = {

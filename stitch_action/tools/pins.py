@@ -39,7 +39,7 @@ def declared_versions(
 ) -> Iterator[str]:
     """From `cwd` upwards, the surest first."""
     registry, package = package_of(program)
-    name = re.escape(package if registry == "npm" else program)
+    name = re.escape(package if registry in ("npm", "composer") else program)
     for folder in map(str, (PurePosixPath(cwd), *PurePosixPath(cwd).parents)):
         below = "" if folder == "." else f"{folder}/"
         inside = (path.removeprefix(below) for path in files if path.startswith(below))

@@ -104,7 +104,7 @@ class Tool:
     aliases: tuple[str, ...] = ()  # other programs and subcommands that start it
     plugin: Plugin | None = None  # then `name` is the build tool and the task that fixes
     check: str = ""  # the command for a project whose `.stitch.yml` only hints at the tool
-    package: str = ""  # `pypi:NAME` or `npm:NAME`. Only a tool that has one is ever fetched.
+    package: str = ""  # as `pypi:NAME`, or npm, gem or composer. Only such a tool is ever fetched.
     standalone: bool = False  # a linter that needs none of the project's packages
     hooks: str = ""  # its pre-commit ids, if not its name
     settings: str = ""  # globs for its settings, ignore and baseline files
@@ -126,6 +126,7 @@ class Tool:
     retired: tuple[tuple[str, str], ...] = ()
     # Patterns for old releases, each with a package that it needs and does not declare.
     undeclared: tuple[tuple[str, str], ...] = ()
+    plug_ins: tuple[str, str] | None = None  # its settings file, and a pattern for their packages
 
     @property
     def program(self) -> str:

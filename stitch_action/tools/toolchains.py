@@ -19,13 +19,11 @@ LATEST = "latest"
 BY_NAME = {toolchain.name: toolchain for toolchain in TOOLCHAINS}
 _BY_PROGRAM = {name: toolchain for toolchain in TOOLCHAINS for name in toolchain.programs.split()}
 _NUMBERED = re.compile(
-    r"(?P<range>[~^]|>=?|==?|) *(?:v|go|(?:ruby|temurin|zulu|corretto|openjdk|liberica)-)?"
+    r"(?P<range>[~^]|>=?|==?|) *(?:v|go|node@|(?:ruby|temurin|zulu|corretto|openjdk|liberica)-)?"
     r"(?P<number>\d{1,9}(?:\.\d{1,9}){0,3})(?:\.[xX*])*(?:[-+]\S*)?"
 )
 _ANY_RELEASE = re.compile(r"latest|stable|current|default|system|wrapper|ruby|node|lts\b.*|[*x]")
-_OTHER_BUILD = re.compile(
-    r"(nightly|beta|oldstable|head|canary|pypy|jruby|truffleruby)[\w.-]{0,20}"
-)
+OTHER_BUILD = re.compile(r"(nightly|beta|oldstable|head|canary|pypy|jruby|truffleruby)[\w.-]{0,20}")
 
 
 def toolchain_for(program: str) -> Toolchain | None:
@@ -62,20 +60,31 @@ def action_versions(uses: str, inputs: Mapping[str, str]) -> dict[str, str]:
 
 
 def job_versions(check: Check) -> dict[str, str]:
-    """What the job's set-up steps and its image give it."""
-    return {**(image_versions(check.image or "") or {}), **check.tools}
+    """What the job's image, its set-up steps and its scripts ask for."""
+    return {**(image_versions(check.image or "") or {}), **check.tools, **_script_versions(check)}
 
 
 def wanted_version(toolchain: Toolchain, check: Check, read: ReadFile, cwd: str) -> str:
     """The version that a command in `cwd` had in the check's job; "" if nothing says."""
-    scripts = "\n".join(step.run for step in (*check.setup, check))
-    named = re.findall(toolchain.in_script, scripts) if toolchain.in_script else []
     return (
-        (named and _version_in(toolchain, named[-1]))
+        _script_versions(check).get(toolchain.name)
         or next(_pins_above(toolchain, toolchain.overrides, read, cwd), "")
         or job_versions(check).get(toolchain.name)
         or next(_pins_above(toolchain, _all_pins(toolchain), read, cwd), "")
     )
+
+
+def _script_versions(check: Check) -> dict[str, str]:
+    text = "\n".join(
+        part for step in (*check.setup, check) for part in (*step.env.values(), step.run)
+    )
+    return {
+        toolchain.name: version
+        for toolchain in TOOLCHAINS
+        if toolchain.in_script
+        for named in re.findall(toolchain.in_script, text)
+        if (version := _version_in(toolchain, named))
+    }
 
 
 def _all_pins(toolchain: Toolchain) -> tuple[tuple[str, str], ...]:
@@ -113,7 +122,7 @@ def _version_in(toolchain: Toolchain, text: str) -> str:
     """What `v1.22.x`, `^8.1` or `stable` asks for; "" if it is no version."""
     text = text.strip()
     if not (found := _NUMBERED.fullmatch(text)):
-        return LATEST if _ANY_RELEASE.fullmatch(text) else text * bool(_OTHER_BUILD.fullmatch(text))
+        return LATEST if _ANY_RELEASE.fullmatch(text) else text * bool(OTHER_BUILD.fullmatch(text))
     number = found["number"].removeprefix("1.") if toolchain.name == "java" else found["number"]
     kept = {">": 0, ">=": 0, "^": 1, "~": 2}.get(found["range"])
     return ".".join(number.split(".")[:kept]) or LATEST

@@ -17,6 +17,16 @@ def after(install, run, **fields):
     return Check("check", run, setup=(Check("install", install),), **fields)
 
 
+def in_house_wheel(folder):
+    with zipfile.ZipFile(path := folder / "inhouse-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("inhouse.py", "print('in house')")
+        about = "inhouse-1.dist-info"
+        wheel.writestr(f"{about}/METADATA", "Metadata-Version: 2.1\nName: inhouse\nVersion: 1\n")
+        wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        wheel.writestr(f"{about}/RECORD", "")
+    return path
+
+
 def test_installs_go_outside_the_checkout_at_the_logs_versions(checkout, isolated):
     install = "sudo apt-get install -y x && python -m pip install --user pyflakes"
     sandbox, check = isolated(), after(install, "pyflakes --version && python -m pip --version")
@@ -28,12 +38,7 @@ def test_installs_go_outside_the_checkout_at_the_logs_versions(checkout, isolate
 
 def test_the_users_pip_settings_are_heeded(checkout, open_folder, monkeypatch):
     (open_folder / "wheels").mkdir()
-    with zipfile.ZipFile(open_folder / "wheels/inhouse-1-py3-none-any.whl", "w") as wheel:
-        wheel.writestr("inhouse.py", "print('in house')")
-        about = "inhouse-1.dist-info"
-        wheel.writestr(f"{about}/METADATA", "Metadata-Version: 2.1\nName: inhouse\nVersion: 1\n")
-        wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
-        wheel.writestr(f"{about}/RECORD", "")
+    in_house_wheel(open_folder / "wheels")
     (open_folder / "pip.conf").write_text(f"[global]\nfind-links = {open_folder}/wheels\n")
     monkeypatch.delenv("PIP_FIND_LINKS", raising=False)
     monkeypatch.setenv("PIP_CONFIG_FILE", str(open_folder / "pip.conf"))
@@ -91,3 +96,25 @@ def test_a_node_job_gets_its_node(checkout, isolated):
     assert sandbox.prepare(check, {}) == ""
     node, *_, prettier = sandbox.run(check).output.split()
     assert (node[:4], prettier) == ("v18.", "3.0.3")
+
+
+def test_packages_are_resolved_as_of_the_failed_run(checkout, sandbox):
+    check = after("pip install pyflakes", "true", ran_at="2023-06-01T00:00:00Z")
+    assert sandbox.prepare(check, {}) == ""
+    fetched = sandbox.provide(check, "pycodestyle", None)
+    assert sandbox.run(check, f"pyflakes --version; {fetched} --version").output.split()[::5] == [
+        "3.0.1",
+        "2.10.0",
+    ]
+
+
+def test_an_index_that_keeps_no_dates_is_still_used(checkout, open_folder, monkeypatch):
+    (open_folder / "inhouse").mkdir()
+    wheel = in_house_wheel(open_folder / "inhouse")
+    (open_folder / "inhouse/index.html").write_text(f'<a href="{wheel.name}">{wheel.name}</a>')
+    install = f"uv pip install --index-url file://{open_folder} inhouse"
+    monkeypatch.setenv("PIP_FIND_LINKS", str(open_folder))  # lets the sandbox read the folder
+    check = after(install, "python -m inhouse", ran_at="2026-01-01T00:00:00Z")
+    with open_sandbox(checkout.path, in_ci=False) as sandbox:
+        assert sandbox.prepare(check, {}) == ""
+        assert sandbox.run(check).output == "in house\n"

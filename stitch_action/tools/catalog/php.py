@@ -71,6 +71,7 @@ TOOLS = (
             before_files="--path-mode=intersection",
         ),
         aliases=("php-cs-fixer check",),
+        package="composer:friendsofphp/php-cs-fixer",
         hooks="php-cs-fixer",
         settings=".php-cs-fixer*.php .php_cs*",
         logs=(

@@ -83,6 +83,8 @@ TOOLS = (
             before_files="--force-exclusion",
         ),
         check="rubocop",
+        package="gem:rubocop",
+        plug_ins=(".rubocop.yml", r"^ *(?:- *|(?:require|plugins): *)?(rubocop-[\w-]+):? *$"),
         settings=".rubocop*",
         suppressions=r"rubocop\s*:\s*(?:disable|todo)",
         logs=(

@@ -30,7 +30,9 @@ class Toolchain:
     path: str = "{prefix}/bin"
     env: Mapping[str, str] = field(default_factory=dict)
     shims: Mapping[str, str] = field(default_factory=dict)  # shell scripts that go first on PATH
-    releases_folder: str = ""  # where it looks for the version that the project asks for, by name
+    # Links that let a project find the {found} version under the name of the {wanted} one.
+    links: Mapping[str, str] = field(default_factory=dict)
+    trust_store: str = ""  # a glob, from {root}, for Java's file of certificates
     # What any copy needs in a sandbox, where only the checkout and its {home} can be written.
     sandbox_env: Mapping[str, str] = field(default_factory=dict)
 
@@ -43,6 +45,11 @@ _WHOLE_FILE = r"\A\s*([^\s#\[]+)\s*(?:#.*\s*)*\Z"
 _TAG = r":(\d+(?:\.\d+)*)?.*"
 _SDK_VERSION = r'"sdk"\s*:\s*\{[^}]*?"version"\s*:\s*"'
 _CHANNEL = r"""^channel *= *["']([^"']+)"""
+# conda-forge has no Composer, so the sandbox downloads it from its makers.
+_COMPOSER = """[ -s ~/composer.phar ] ||
+  curl -fsSL -o ~/composer.phar https://getcomposer.org/download/latest-stable/composer.phar &&
+  exec "{prefix}/bin/php" ~/composer.phar "$@"
+"""
 
 TOOLCHAINS = (
     Toolchain(
@@ -101,6 +108,7 @@ TOOLCHAINS = (
         ),
         pins=((".java-version", _WHOLE_FILE), (".sdkmanrc", r"^java *= *(\S+)")),
         env={"JAVA_HOME": "{root}"},
+        trust_store="**/security/cacerts",
     ),
     Toolchain(
         "maven",
@@ -141,7 +149,7 @@ TOOLCHAINS = (
         path="{prefix}/lib/dotnet",
         # Only one runtime is installed, and a project may target older ones too.
         env={"DOTNET_ROOT": "{prefix}/lib/dotnet", "DOTNET_ROLL_FORWARD": "Major"},
-        releases_folder="lib/dotnet/sdk",
+        links={"lib/dotnet/sdk/{wanted}": "{found}"},
         sandbox_env={"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1"},
     ),
     Toolchain(
@@ -157,12 +165,14 @@ TOOLCHAINS = (
     ),
     Toolchain(
         "php",
+        "php composer",
         "php",
-        "php",
+        needs="curl",
         on_runners=True,
         actions={"shivammathur/setup-php": "php-version"},
-        images=(rf"php{_TAG}",),
+        images=(rf"php{_TAG}", r"composer:().*"),
         pins=((".php-version", _WHOLE_FILE),),
+        shims={"composer": _COMPOSER},
     ),
     Toolchain(
         "bun",
@@ -195,9 +205,19 @@ TOOLCHAINS = (
         "gxx binutils pkg-config",
         on_runners=True,
         default="13",
+        in_script=r"\b(?:gcc|g\+\+)-(\d+)\b",
         images=(rf"gcc{_TAG}",),
+        links={"bin/gcc-{wanted}": "gcc", "bin/g++-{wanted}": "g++"},
     ),
-    Toolchain("clang", "clang clang++", "clangxx clang", needs="gcc", on_runners=True),
+    Toolchain(
+        "clang",
+        "clang clang++",
+        "clangxx clang",
+        needs="gcc",
+        on_runners=True,
+        in_script=r"\bclang(?:\+\+)?-(\d+)\b",
+        links={"bin/clang++-{wanted}": "clang++"},
+    ),
     Toolchain(
         "cmake",
         "cmake ctest cpack ninja",
@@ -210,12 +230,18 @@ TOOLCHAINS = (
             "jwlawson/actions-setup-cmake": "cmake-version",
         },
     ),
+    Toolchain("just", "just", "just", actions={"extractions/setup-just": "just-version"}),
+    *(
+        Toolchain(name, name, name, on_runners=True)
+        for name in ("curl", "wget", "jq", "shellcheck")
+    ),
+    *(Toolchain(name, name, name, on_runners=True, version_flag="-v") for name in ("unzip", "zip")),
     # These two are in stitch's image. Other versions come from npm and uv where they can.
     Toolchain(
         "node",
         "node",
         "",
-        actions={"actions/setup-node": "node-version"},
+        actions={"actions/setup-node": "node-version", "pnpm/setup": "runtime"},
         images=(rf"node{_TAG}",),
         pins=((".nvmrc .node-version", _WHOLE_FILE),),
         aliases="nodejs",
