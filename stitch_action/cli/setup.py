@@ -27,7 +27,7 @@ def setup(
     output: str,
     verbose: bool,
 ) -> int:
-    """Write .stitch.yml and the workflow or the include. Nothing is overwritten.
+    """Write .stitch.yml and the workflow or the include. Your own files are only added to.
 
     Exit status: 0 done, 1 a part is left to you, 2 it could not work.
     """

@@ -45,7 +45,6 @@ class StitchStep:
 class Workflows:
     def __init__(self, project: HostedProject) -> None:
         self._elsewhere = project.elsewhere
-        self.unread: set[str] = set()  # repositories whose called workflows are out of reach
         self.every = every = project_workflows(project.root, Elsewhere(self._read_as_in_ci))
         self.stitch_step = next(filter(None, (_stitch_step_in(w, project) for w in every)), None)
         # All of these: a fix is judged when its last run ends, whichever workflow that is of.
@@ -62,20 +61,21 @@ class Workflows:
         """The workflow's own token reads no private repository but its own."""
         content = self._elsewhere.read_file(repository, path, ref)
         has_own_token = self.stitch_step and self.stitch_step.has_token_that_starts_ci
-        if content and (has_own_token or self._elsewhere.is_public(repository)):
-            return content
-        if path.startswith(".github/workflows/"):
-            self.unread.add(repository)
-        return None
+        return (
+            content
+            if content and (has_own_token or self._elsewhere.is_public(repository))
+            else None
+        )
 
     def not_read(self) -> list[Finding]:
-        """Call it once the jobs have been read."""
-        message = "The workflows in {} were not read, so their jobs count as ones that may deploy."
+        # A call that could not be followed is a job with an obstacle, and one step named for it.
+        calls = {job.steps[0].name for w in self.checking_code for job in w.jobs if job.obstacle}
+        message = "{} was not read, so its jobs count as ones that may deploy."
         remedy = (
             "Set STITCH_GITHUB_TOKEN here. If it is private, also pass a token that may read it "
             "as `github-token`."
         )
-        return [Finding("warning", "CI", message.format(n), remedy) for n in sorted(self.unread)]
+        return [Finding("warning", "CI", message.format(call), remedy) for call in sorted(calls)]
 
     def unwatched(self) -> list[Finding]:
         step = self.stitch_step
