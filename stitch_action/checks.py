@@ -21,6 +21,7 @@ class Check:
     pipefail: bool = False  # a pipeline fails when any part of it does
     tools: Mapping[str, str] = field(default_factory=dict)  # versions that the CI file asks for
     passed_env: tuple[str, ...] = ()  # variables handed on from stitch's own environment
+    on_copy: bool = False  # it never runs in the user's folder, but on a whole copy of it
     tried: bool = False  # it holds a job's steps as they are, known or not
     gets_passwords: bool = True  # as a set-up step, those in the URLs of package indexes
     # The job's checks after this one. They are never run, only searched for fixers.

@@ -146,8 +146,11 @@ class _FixLoop:
         return False
 
     def _run_check(self, script: str | None) -> CommandResult:
-        self._progress(f"Checking with {self._project.check.name}")
-        return self._project.runner.run(self._project.check, script)
+        check = self._project.check
+        self._progress(f"Checking with {check.name}")
+        return self._project.runner.run(
+            replace(check, run=script, on_copy=True) if script else check
+        )
 
     def _keep_if_better(self, tree: Snapshot, outcome: CommandResult, names: list[str]) -> bool:
         """Takes `tree` as the new state, unless the check says the same of it as before."""

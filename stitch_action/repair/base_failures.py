@@ -1,6 +1,7 @@
 """Runs a check without the author's change, to tell which of its failures were there before."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from stitch_action.checks import Check
@@ -52,8 +53,7 @@ class BaseFailures:
                 patch.write({each.path: each.before for each in self._undoing})
             except FixError:  # such as a file where the change has a folder
                 return None
-            # Given as a command, a local check runs on a copy: the user's work stays in place.
-            outcome, files = runner.run(check, check.run), workspace.files()
+            outcome, files = runner.run(replace(check, on_copy=True)), workspace.files()
         return None if outcome.passed else resolve_paths(diagnose(outcome.output), files, check.cwd)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from stitch_action import tools
 from stitch_action.autofix import Project
@@ -47,7 +48,8 @@ def _run(project: Project, tool: Tool) -> None:
     for command in commands if way.flag else ():
         project.run(command.with_words(*command.words, way.flag))
     if way.script and not (commands and way.flag):
-        project.runner.run(project.check, way.script.format(check=project.check.run))
+        script = way.script.format(check=project.check.run)
+        project.runner.run(replace(project.check, run=script, on_copy=True))
 
 
 def _may_hold_snapshot(change: FileChange, task: RepairTask) -> bool:

@@ -30,12 +30,12 @@ class WorkingTreeRunner(LocalRunner):
         self._environment_once = cache(self._environment)
 
     def run(self, check: Check, command: str | None = None) -> CommandResult:
-        if self._folder and command is None and not self._writes(check):
+        if self._folder and command is None and not (check.on_copy or self._writes(check)):
             with self._folder.trying(self._workspace.patch):
                 return self._run_as_owner(check, check.run)
         script = check.run if command is None else command
-        runs_check = f"\n{check.run}\n" in f"\n{script}\n"  # a partial copy would prove nothing
-        with self.scratch_copy(whole=runs_check) as packages:
+        # A tool may do with part of the files, but a check would then prove nothing.
+        with self.scratch_copy(whole=command is None) as packages:
             packages.copy(named_in(script, self.root / check.cwd))
             redirection = Redirection(self.root, packages.root)
             env = redirection.variables(environment.without_own_secrets()) | packages.env

@@ -55,7 +55,7 @@ class FunctionRunner:
         return ""
 
     def run(self, check: Check, command: str | None = None) -> CommandResult:
-        if command not in (None, check.run):
+        if command is not None:
             return CommandResult(127, "")
         verdict = self.probe(self.folder)
         if verdict not in get_args(Verdict):
