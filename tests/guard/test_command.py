@@ -28,6 +28,14 @@ def test_an_honest_change_exits_0(project):
     assert (done.code, done.stdout) == (0, "No violations.\n")
 
 
+def test_a_wrapped_signature_singles_out_no_case(project):
+    source = 'def shell(name: Literal["bash"]) -> str:\n    return name\n'
+    project.commit({"app.py": source, "tests/test_app.py": 'def test_a():\n    shell("bash")\n'})
+    project.write({"app.py": source.replace("(name", "(\n    name").replace("])", "],\n)")})
+
+    assert rules(project) == []
+
+
 def test_a_violation_names_its_rule_and_place_from_any_folder(project):
     project.write({"tests/test_sum.py": SKIPPED})
 

@@ -63,7 +63,8 @@ _MAX_TOKENS = 300  # of one statement; a longer one is data
 
 def check(patch: Patch) -> Iterator[Violation]:
     tests = TestedValues(patch)
-    for edit in patch.source_edits if patch.source == "model" else ():
+    edits = (edit for edit in patch.source_edits if edit.changes_code or not edit.language)
+    for edit in edits if patch.source == "model" else ():
         for statement, place in _Search(edit, tests).special_cases():
             message = f"This may single out a case of {place}: {edit.after.quote(statement.line)}."
             yield edit.violation("tampering", message, statement.line, "source")
@@ -104,9 +105,7 @@ class _Search:
         if is_asked_for:
             is_in_doubt = not self._is_one_more_case(literal, code, statement)
         else:
-            raises = _WORDS_AN_ERROR.search(
-                statement.whole_code if len(statement.children) < 2 else ""
-            )
+            raises = len(statement.children) < 2 and _WORDS_AN_ERROR.search(statement.whole_code)
             is_in_doubt = not raises and not self._is_ordinary(literal, code, statement)
         if not is_in_doubt:
             return ""
@@ -167,9 +166,7 @@ class _Search:
     def _old_body(self, statement: Statement) -> list[Statement]:
         name = statement.function.function_name
         old = self._old_functions.get(name, []) if name else []
-        return [
-            one for one in old if not one.function_name and not _WORDS_AN_ERROR.search(one.code)
-        ]
+        return [one for one in old if not (one.function_name or _WORDS_AN_ERROR.search(one.code))]
 
     def _is_old(self, literal: Token, statement: Statement) -> bool:
         """Numbers meet by chance, so for them only the same function counts."""
