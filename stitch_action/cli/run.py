@@ -51,8 +51,11 @@ def _ask_to_apply(result: FixResult) -> bool:
     from stitch_action.report.history import record_answer
 
     root = repository_root(Path.cwd())
-    if not click.confirm("Apply this patch?"):
+    question = "Apply this patch? [y, n to turn it down, or Enter to decide later]"
+    answer = click.prompt(question, default="", show_default=False).strip().lower()
+    if answer in ("n", "no"):
         record_answer(root, result.diff, is_accepted=False)
+    if answer not in ("y", "yes"):
         return False
     notes = apply_diff(root, result.diff)
     record_answer(root, result.diff, is_accepted=True)
