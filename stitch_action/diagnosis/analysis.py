@@ -20,10 +20,12 @@ from stitch_action.diagnosis.tallies import tests_run
 from stitch_action.diagnosis.triage import triage
 from stitch_action.diagnosis.unpacking import Log
 from stitch_action.diagnosis.versions import tool_versions
-from stitch_action.failures import Diagnosis, FailureInfo
+from stitch_action.failures import Diagnosis, ErrorType, FailureInfo
 
 DEFAULT_MAX_CHARS = 7000
 _MAX_CAUSE = 300
+_STATED = 0.95  # the confidence in the runner's own word
+_PRECISE = 0.8  # the least confidence that a tool's own format gives
 
 
 class _Findings(NamedTuple):
@@ -87,6 +89,19 @@ def _find_new(whole: _Findings, baseline: Baseline) -> _Findings:
     lines = subtracted(whole.lines, baseline)
     changed = [step for step in whole.steps if job_output([lines[n] for n in step.output])]
     return _find(lines, changed) if changed else whole
+
+
+def is_certain(found: Diagnosis) -> bool:
+    """Whether a baseline could add nothing: the runner or a rule says what failed, or a tool's
+    own report agrees with the failed command."""
+    if found.policy or (found.error_type.is_transient and found.confidence >= _STATED):
+        return True
+    expected = type_of_step(found.failed_command, ())
+    if expected is None or found.confidence < _PRECISE or found.error_type.is_transient:
+        return False
+    # Code that does not build fails any command.
+    is_alike = found.error_type.is_test_failure == expected.is_test_failure
+    return is_alike or found.error_type == ErrorType.BUILD
 
 
 @public

@@ -1,6 +1,6 @@
 """Regular expressions for untrusted text. RE2 takes linear time whatever the pattern."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, Generic, TypeVar
 
@@ -40,6 +40,19 @@ def find(pattern: str, text: str) -> Groups | None:
 
 def replace(pattern: str, replacement: str, text: str) -> str:
     return str(_compiled(pattern).sub(replacement, text))
+
+
+def searcher(request: str) -> Callable[[str], object]:
+    """A search for what a model wrote, as a pattern or as plain text. Lower case matches both."""
+    options = re2.Options()
+    options.log_errors, options.case_sensitive = False, not request.islower()
+    literal = re2.escape(request)
+    try:
+        compiled = re2.compile(f"{literal}|{request}", options)
+    except re2.error:
+        compiled = re2.compile(literal, options)
+    search: Callable[[str], object] = compiled.search
+    return search
 
 
 class PatternSet(Generic[Label]):

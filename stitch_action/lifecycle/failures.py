@@ -1,10 +1,10 @@
 """A `FailedJob` is a job with its diagnosis. A `Failure` is the jobs that failed for one cause."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from stitch_action.diagnosis import diagnose, same_failure
+from stitch_action.diagnosis import Baseline, Log, SavedLog, diagnose, is_certain, same_failure
 from stitch_action.diagnosis.policy import SUMS_UP
 from stitch_action.failures import Diagnosis, ErrorType
 from stitch_action.forges.protocol import Forge, Job, NoLogError, Run
@@ -31,6 +31,8 @@ class FailedJob:
     job: Job
     diagnosis: Diagnosis
     has_evidence: bool = True  # if not, the diagnosis's cause says why
+    log: SavedLog | None = None
+    green_log: Baseline | None = None  # only where the log alone left a doubt
 
     def is_like(self, other: "FailedJob") -> bool:
         return same_failure(self.diagnosis, other.diagnosis)
@@ -93,22 +95,36 @@ class Failure:
         return [JobResult(failed.job.id, failed.job.name, *shared) for failed in self.jobs]
 
 
-def diagnose_job(forge: Forge, run: Run, job: Job) -> FailedJob:
+def diagnose_job(
+    forge: Forge, run: Run, job: Job, green_log: Callable[[Run, Job], Log | None]
+) -> FailedJob:
     reason = job.failure_reason
     if reason in _NEVER_STARTED:
         cause = f"GitLab did not run it: {reason}."
         return FailedJob(run, job, diagnosis_without_log(cause), has_evidence=False)
+    failed = _from_log(forge, run, job)
+    if reason in _RUNNER_FAULTS and not (job.timed_out and failed.has_evidence):
+        cause = f"GitLab reports {reason}."
+        found = replace(failed.diagnosis, error_type=ErrorType.INFRA, confidence=0.95, cause=cause)
+        return FailedJob(run, job, replace(found, fingerprint=_fingerprint(cause)))
+    # Finding the green log takes several requests.
+    if not failed.log or is_certain(failed.diagnosis) or not (green := green_log(run, job)):
+        return failed
+    baseline = Baseline(green)
+    found = diagnose(failed.log, baseline=baseline, timed_out=job.timed_out)
+    found = replace(found, fingerprint=failed.diagnosis.fingerprint)
+    return replace(failed, diagnosis=found, green_log=baseline)
+
+
+def _from_log(forge: Forge, run: Run, job: Job) -> FailedJob:
     try:
-        diagnosis, has_evidence = diagnose(forge.log(job), timed_out=job.timed_out), True
+        log = SavedLog(forge.log(job))
+        diagnosis = diagnose(log, timed_out=job.timed_out)
         if not diagnosis.excerpt.strip():
             raise NoLogError("The job's log is empty.")
     except NoLogError as missing:
-        diagnosis, has_evidence = diagnosis_without_log(str(missing)), False
-    if reason in _RUNNER_FAULTS and not (job.timed_out and has_evidence):
-        cause = f"GitLab reports {reason}."
-        diagnosis = replace(diagnosis, error_type=ErrorType.INFRA, confidence=0.95, cause=cause)
-        return FailedJob(run, job, replace(diagnosis, fingerprint=_fingerprint(cause)))
-    return FailedJob(run, job, diagnosis, has_evidence)
+        return FailedJob(run, job, diagnosis_without_log(str(missing)), has_evidence=False)
+    return FailedJob(run, job, diagnosis, log=log)
 
 
 def identity_of(run: Run, job: Job) -> tuple[str, ...]:

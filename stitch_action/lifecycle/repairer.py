@@ -109,6 +109,8 @@ class Repairer:
             [check] if check else [],
             self.runner,
             branch=self.checkout.branch,
+            log=failure.jobs[0].log,
+            green_log=failure.jobs[0].green_log,
             protected_paths=DEPENDENCY_FILES if is_update else (),
         )
 

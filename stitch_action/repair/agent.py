@@ -16,6 +16,7 @@ from stitch_action.redaction import redact
 from stitch_action.repair.context.selection import Selection
 from stitch_action.repair.edits import edited_files
 from stitch_action.repair.first_prompt import FirstPrompt
+from stitch_action.repair.log_search import LogSearch
 from stitch_action.repair.lookups import answer_requests
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.prompting import render
@@ -64,6 +65,7 @@ class ModelAgent:
     system_prompt: str
     patch: PatchState
     sources: Sources
+    logs: LogSearch
     progress: Progress
 
     def __post_init__(self) -> None:
@@ -81,7 +83,10 @@ class ModelAgent:
 
     def tell(self, rejection: Rejection, undone: Sequence[str]) -> None:
         more, self._more = self._more, None  # after its first wrong patch it sees more code
-        asked, self._unanswered = answer_requests(self._unanswered, self.sources), Reply()
+        asked, self._unanswered = (
+            answer_requests(self._unanswered, self.sources, self.logs),
+            Reply(),
+        )
         code = more.take(MORE_CONTEXT_BYTES) if more else []
         self._say(rejection, "undone", [*asked, *code], undone)
 
@@ -139,7 +144,7 @@ class ModelAgent:
             if misfit.by_guard:
                 self._unanswered = reply
                 return True, misfit
-            self._say(misfit, "not made", answer_requests(reply, self.sources))
+            self._say(misfit, "not made", answer_requests(reply, self.sources, self.logs))
             return False, misfit
         has_patch = self.patch.now != self.patch.kept
         if not reply.has_requests:
@@ -150,7 +155,7 @@ class ModelAgent:
             if rejection is None or rejection.by_guard:
                 self._unanswered = reply
                 return True, rejection
-        sections = answer_requests(reply, self.sources)
+        sections = answer_requests(reply, self.sources, self.logs)
         if reply.wants_check and self.patch.now == before == self.patch.kept:
             sections.append(Section("CHECK", "No file has changed, so the log above stands."))
         self._say(rejection, "made" if reply.edits else "none", sections)

@@ -11,6 +11,7 @@ from stitch_action.llm.client import ModelClient
 from stitch_action.redaction import redact
 from stitch_action.repair.agent import Agent, ModelAgent, Proposal, Validate
 from stitch_action.repair.first_prompt import FirstPrompt, first_prompt, system_prompt
+from stitch_action.repair.log_search import LogSearch
 from stitch_action.repair.own_agent import OwnAgent
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.rejection import Rejection
@@ -61,7 +62,8 @@ class Attempts:
         if self.own_agent:
             return OwnAgent(self.own_agent, self.settings.budget_usd, self.patch, self.sources)
         system = system_prompt(self.settings.config, can_check=bool(self.replay.checks))
-        return ModelAgent(self.client, system, self.patch, self.sources, self.progress)
+        logs = LogSearch(self.replay.logs, self.sources.without_secrets)
+        return ModelAgent(self.client, system, self.patch, self.sources, logs, self.progress)
 
     def start(self, diagnosis: Diagnosis, check: Check | None) -> None:
         """Gives the agent this failure, in a fresh conversation."""

@@ -8,7 +8,7 @@ from stitch_action.ci_config.discovery import find_checks
 from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
 from stitch_action.config.loading import load_config
 from stitch_action.config.settings import Overrides, resolve_settings
-from stitch_action.diagnosis import diagnose
+from stitch_action.diagnosis import SavedLog, diagnose
 from stitch_action.errors import FixError
 from stitch_action.git.command import repository_root
 from stitch_action.repair.workflow import CIFixWorkflow
@@ -35,11 +35,13 @@ def repair_working_tree(
         if not checks and log is None:
             remedy = "Give one with --check, or list them in .stitch.yml."
             raise FixError(f"Found no check to run. {remedy}")
-        diagnosis = None if log is None else diagnose(log)
+        saved = None if log is None else SavedLog(log)
+        diagnosis = diagnose(saved) if saved else None
         settle_local_patches(root)
         with open_working_tree(own, checks) as tree:
             task = tree.task(
                 diagnosis=diagnosis,
+                log=saved,
                 known_patches=proven_patches(root),
                 turned_down=turned_down_patches(root),
                 evidence="log",

@@ -1,7 +1,9 @@
-"""Answers a model's READ and GREP requests."""
+"""Answers a model's READ, GREP and LOG requests."""
 
 import posixpath
 import re
+from collections.abc import Callable
+from functools import partial
 
 import re2
 
@@ -10,6 +12,7 @@ from stitch_action.errors import FixError
 from stitch_action.redaction import MASK
 from stitch_action.repair.context.outline import outline_of
 from stitch_action.repair.context.windows import file_section
+from stitch_action.repair.log_search import LogSearch
 from stitch_action.repair.replies import Reply
 from stitch_action.repair.sources import Sources
 from stitch_action.repair.task import Section
@@ -23,14 +26,16 @@ _PART = re.compile(
 )
 
 
-def answer_requests(reply: Reply, sources: Sources) -> list[Section]:
-    requests = [(_read, each) for each in reply.reads] + [
-        (_search, each) for each in reply.searches
+def answer_requests(reply: Reply, sources: Sources, logs: LogSearch) -> list[Section]:
+    requests: list[tuple[Callable[[str], list[Section]], str]] = [
+        *((partial(_read, sources=sources), each) for each in reply.reads),
+        *((partial(_search, sources=sources), each) for each in reply.searches),
+        *((logs.answer, each) for each in reply.log_searches),
     ]
     sections = []
     for answer, argument in requests[:MAX_REQUESTS]:
         try:
-            sections += answer(argument[:300], sources)
+            sections += answer(argument[:300])
         except (FixError, OSError) as error:
             sections.append(Section("error", str(error)))
     if dropped := [argument[:100] for _, argument in requests[MAX_REQUESTS:]]:

@@ -13,7 +13,7 @@ from stitch_action.autofix import (
     with_ci_versions,
 )
 from stitch_action.checks import Check, CommandResult, Runner
-from stitch_action.diagnosis import diagnose, resolve_paths, same_failure
+from stitch_action.diagnosis import Log, diagnose, resolve_paths, same_failure
 from stitch_action.failures import Diagnosis
 from stitch_action.repair.failed_checks import FailedCheck
 from stitch_action.repair.missing import is_misspelt, missing_program, uninstalled_package
@@ -38,6 +38,7 @@ class Replay:
         self.lacks_tool = False
         self._setup_problems: dict[int, str] = {}  # of those that are tried all the same, by id
         self._scripts: dict[int, str] = {}  # what is run in place of a check's own, by its id
+        self._outputs: dict[str, str] = {}  # of each check's last failure, by its name
 
     @cached_property
     def files(self) -> list[str]:
@@ -49,6 +50,10 @@ class Replay:
         task = self._task
         cwd = next((check.cwd for check in task.usable_checks), ".")
         return task.diagnosis and resolve_paths(task.diagnosis, self.files, cwd)
+
+    def logs(self) -> list[Log]:
+        """The task's log, then what each check printed when it last failed."""
+        return [*filter(None, [self._task.log]), *self._outputs.values()]
 
     def is_reported(self, failure: Diagnosis) -> bool:
         """Whether a failure seen here is the one to repair. With no log to compare, any is."""
@@ -129,9 +134,9 @@ class Replay:
     def _read(self, check: Check, outcome: CommandResult) -> CheckRun:
         if outcome.passed:
             return CheckRun(check, outcome, None)
-        return CheckRun(
-            check, outcome, resolve_paths(diagnose(outcome.output), self.files, check.cwd)
-        )
+        self._outputs[check.name] = outcome.output
+        found = diagnose(outcome.output, baseline=self._task.green_log, command=check.run)
+        return CheckRun(check, outcome, resolve_paths(found, self.files, check.cwd))
 
     def _switches_script(self, runner: Runner, run: CheckRun) -> bool:
         """CI sees a patch committed, while here `git diff --exit-code` would fail on the patch

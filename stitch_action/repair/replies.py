@@ -10,7 +10,9 @@ _OPEN = re.compile(r"\s*<{5,9} ?(?:SEARCH|ORIGINAL)\b>?:?(.*)", re.I)
 _DIVIDE = re.compile(r"\s*={5,9}\s*")
 _CLOSE = re.compile(r"\s*>{5,9} ?(?:REPLACE|UPDATED)\b.*", re.I)
 _FENCE = re.compile(r"\s*(?:```|~~~)")
-_REQUEST = re.compile(r"(READ|GREP|SEARCH|CHECK|INTENDED|NO[_ ]CHANGE)\b[*`]*:?(.*)")
+_REQUEST = re.compile(
+    r"(READ|GREP|SEARCH|LOG(?=[*`]*[: ])|CHECK|INTENDED|NO[_ ]CHANGE)\b[*`]*:?(.*)"
+)
 _LABEL = re.compile(r"^(?:#+|//|-|\d+\.)\s+|^(?:file(?:name)?|path|edit)\b\**:?\**\s+", re.I)
 _PATH = re.compile(r"[\w.@+\[(/-][^`'\"<>|*?:,;]*")
 MAX_PATH_CHARS = 300
@@ -28,6 +30,7 @@ class Reply:
     edits: list[Replacement] = field(default_factory=list)
     reads: list[str] = field(default_factory=list)
     searches: list[str] = field(default_factory=list)
+    log_searches: list[str] = field(default_factory=list)
     wants_check: bool = False
     declines: bool = False  # it holds that no change to the code is right
     is_intended: bool = False  # it updates tests because the author meant the new behaviour
@@ -36,7 +39,7 @@ class Reply:
 
     @property
     def has_requests(self) -> bool:
-        return bool(self.reads or self.searches or self.wants_check)
+        return bool(self.reads or self.searches or self.log_searches or self.wants_check)
 
 
 def read_reply(text: str) -> Reply:
@@ -109,6 +112,8 @@ def _add_request(reply: Reply, verb: str, argument: str) -> list[str]:
         reply.reads.append(argument.strip("`*'\" "))
     elif verb in ("GREP", "SEARCH"):
         reply.searches.append(argument.strip("`"))
+    elif verb == "LOG":
+        reply.log_searches.append(argument.strip("`"))
     else:
         reply.declines = True
         return [argument]

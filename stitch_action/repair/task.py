@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from stitch_action.checks import Check, Runner
+from stitch_action.diagnosis import Baseline, Log
 from stitch_action.failures import Diagnosis, FailureInfo
 from stitch_action.git.workspace import Snapshot, Workspace
 from stitch_action.results import FixResult, Usage
@@ -93,6 +94,8 @@ class RepairTask:
     evidence: Literal["job", "log", "trace"] = "job"
     # A fingerprint of the user's own files, without the patch. It changes when someone edits them.
     user_files: Callable[[], object] = lambda: None
+    log: Log | None = None  # where the failure was reported; it is read more than once
+    green_log: Baseline | None = None  # what the checks printed when they last passed
 
     @property
     def is_ci_job(self) -> bool:

@@ -100,7 +100,7 @@ class CIFixWorkflow:
             propose = agent if agent is None or callable(agent) else agent.run
             with open_working_tree(own, checks) as tree:
                 own_agent = partial(tree.call_agent, propose, env) if propose else None
-                result = self._repair(tree.task(context=context), settings, own_agent)
+                result = self._repair(tree.task(context=context, log=log), settings, own_agent)
                 self.result = result = tree.finish(result, dry_run=False)
             self._succeeded &= result.status != "escalate"
         if result.status == "error":

@@ -1,0 +1,80 @@
+"""Answers a model's LOG requests, from the whole of the logs that it saw an excerpt of."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from stitch_action.diagnosis import Log
+from stitch_action.diagnosis.cleaning import read_blocks
+from stitch_action.diagnosis.merging import clipped
+from stitch_action.diagnosis.patterns import searcher
+from stitch_action.redaction import redact
+from stitch_action.repair.task import Section
+
+MAX_HITS = 40
+MAX_CHARS = 8000
+_CONTEXT_LINES = 3
+_MAX_LINE_CHARS = 600
+_BLOCKS_MASKED_AT_ONCE = 128
+_RANGE = re.compile(r"(?:lines? +)?(\d{1,9}) *- *(\d{1,9})")
+_MORE = "[more left out]"
+
+NumberedLine = tuple[int, str]
+
+
+@dataclass(frozen=True)
+class LogSearch:
+    logs: Callable[[], Sequence[Log]]  # their lines are numbered as one text
+    without_secrets: Callable[[str], str]
+
+    def answer(self, request: str) -> list[Section]:
+        span = _RANGE.fullmatch(request)
+        if span and 0 < int(span[1]) <= int(span[2]):
+            rows = _rows(islice(self._lines(), int(span[1]) - 1, int(span[2])))
+        else:
+            rows = self._search(request.strip("'\""))
+        return [Section(f"log {request}", "\n".join(rows) or "No line matches.")]
+
+    def _search(self, pattern: str) -> list[str]:
+        """Each matching line once, with the lines around it if there is room for all."""
+        is_match = searcher(pattern)
+        hits: dict[str, int] = {}
+        around: dict[int, str] = {}
+        recent: deque[NumberedLine] = deque(maxlen=_CONTEXT_LINES + 1)
+        shown_until = 0
+        for number, text in self._lines():
+            recent.append((number, text))
+            if text not in hits and is_match(text):
+                hits[text], shown_until = number, number + _CONTEXT_LINES
+                around.update(recent)
+            elif number <= shown_until:
+                around[number] = text
+            if len(hits) > MAX_HITS:
+                break
+        rows = _rows(around.items())
+        if len(hits) <= MAX_HITS and _MORE not in rows:
+            return rows
+        rows = _rows((number, text) for text, number in hits.items())
+        return [*rows[:MAX_HITS], _MORE] if len(rows) > MAX_HITS else rows
+
+    def _lines(self) -> Iterator[NumberedLine]:
+        """Masked before they are searched, or a hit would let a model guess a secret."""
+        return enumerate((line for log in self.logs() for line in self._masked(log)), start=1)
+
+    def _masked(self, log: Log) -> Iterator[str]:
+        blocks = read_blocks(log)
+        while part := list(islice(blocks, _BLOCKS_MASKED_AT_ONCE)):
+            text = b"".join(part).decode(errors="replace").removeprefix("\n")
+            yield from self.without_secrets(redact(text)).split("\n")
+
+
+def _rows(lines: Iterable[NumberedLine]) -> list[str]:
+    rows, room = [], MAX_CHARS
+    for number, text in lines:
+        row = f"{number}: {clipped(text, _MAX_LINE_CHARS)}"
+        if (room := room - len(row) - 1) < 0:
+            return [*rows, _MORE]
+        rows.append(row)
+    return rows
