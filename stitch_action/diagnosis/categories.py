@@ -37,7 +37,11 @@ _RULES: tuple[tuple[str, ErrorType | str], ...] = (
         + r"(?:[Ee]xpected (?:one of|expression|item|identifier|operand|indented|['`\"\x{2018}]))",
         _SYNTAX,
     ),
-    (r"^vitest\|.*(?:Parse failure|Failed to parse source|Transform failed|PARSE_ERROR)", _SYNTAX),
+    (r"^vite(?:st)?\|.*(?:Parse failure|Failed to parse source|Transform failed)", _SYNTAX),
+    (
+        r"^vite(?:st)?\|.*PARSE_ERROR|^vite\|\|(?:Expression expected|Expected |Unexpected )",
+        _SYNTAX,
+    ),
     (
         r"^[^|]*\|(?:ModuleNotFoundError|ImportError)\||\|Cannot find (?:module|package) '",
         ErrorType.BUILD,

@@ -3,10 +3,17 @@
 from dataclasses import replace
 
 from stitch_action.failures import ErrorType
+from stitch_action.languages.frames import FRAME
 from stitch_action.tools import TOOLS
-from stitch_action.tools.log_format import EXCEPTION, Format, place
+from stitch_action.tools.log_format import ARROW, EXCEPTION, PATH, SPACED_PATH, Format, place
 
 _PLACE = place("[A-Za-z]\\w*")
+# A place in a sentence. With neither a folder nor a familiar suffix it may be a host and its port.
+_MENTIONED_PLACE = (
+    rf"(?:^|[\s'\"`(\[])(?:file://)?(?P<file>{PATH}/[\w.-]+\.[a-z]+|[\w.-]+\.(?:py|[cm]?[jt]sx?|go"
+    r"|rs|java|kt|cs|rb|php|[ch](?:pp)?|md|rst|txt|json|ya?ml|toml|xml|sh))"
+    r"(?::|\(|['\"`]?,? (?:on |at )?line )(?P<line>\d+)"
+)
 _GIT_DIFF = Format(
     "git diff",
     ErrorType.FORMAT,
@@ -43,10 +50,26 @@ FORMATS = (
     Format(
         "",
         ErrorType.UNKNOWN,
+        r"^ +(?:\x{2716} +(?P<line>\d+):\d+|(?P<line>\d+):\d+ +\x{2716}) +(?P<message>.*)",
+        above=rf"^ *(?P<file>{SPACED_PATH}\.\w+)(?::\d+:\d+)?$",
+        vague=True,
+    ),
+    Format(
+        "",
+        ErrorType.UNKNOWN,
+        r"^ *(?:[x\x{d7}\x{2718}]|error\[[\w-]+\]:) (?P<message>\S.*)",
+        body=ARROW,
+        confirm=r"\n",
+        details=(ARROW + _PLACE,),
+        vague=True,
+    ),
+    Format(
+        "",
+        ErrorType.UNKNOWN,
         rf"^\s*(?:Uncaught )?(?:(?i:error|fatal)|(?P<rule>{EXCEPTION}))"
         r"(?: \[\w+\])?: +(?P<message>\S.*)",
-        body=r"^\s+(?:at|from|on line) ",
-        details=(rf"^\s+(?:at|from) (?:.*[ (])?(?:file://)?{_PLACE}",),
+        body=rf"^\s+(?:at|from|on|File) |{ARROW}",
+        details=(FRAME, ARROW + _PLACE, _MENTIONED_PLACE),
         unless=r"\A\s*\w*Warning|Process completed with exit code|Job failed: (?:command|exit)",
         vague=True,
     ),
@@ -54,6 +77,7 @@ FORMATS = (
         "",
         ErrorType.UNKNOWN,
         r"^##\[error\](?P<message>.*)",
+        details=(_MENTIONED_PLACE,),
         unless=r"Process completed with exit code",
         vague=True,
     ),

@@ -73,7 +73,7 @@ def name_of_test(failure: FailureInfo) -> str:
     name = failure.test_name.replace(f".{method})", ")")
     file, separator, rest = name.partition("::" if "::" in name else " > ")
     name = base_name(file) + separator + rest if "." in file else name
-    return replace(r"0x[0-9a-fA-F]+", "", name)
+    return replace(r"0x[0-9a-fA-F]+|:\d+:\d+\b", "", name)
 
 
 def _folder(failure: FailureInfo) -> str:

@@ -67,7 +67,7 @@ def _failure(report: Report) -> FailureInfo:
     form, fields = report.format, report.fields
     return FailureInfo(
         test_name=" ".join(fields.get("test", "").split())[:_MAX_MESSAGE],
-        file_path=tidy_path(fields.get("file", ""))[:_MAX_MESSAGE],
+        file_path=tidy_path(fields.get("file", form.file))[:_MAX_MESSAGE],
         line_number=int(fields.get("line", "0")[:9]),
         error_type=fields.get("rule", form.rule)[:_MAX_MESSAGE],
         error_message=" ".join(fields.get("message", form.message).split())[:_MAX_MESSAGE],

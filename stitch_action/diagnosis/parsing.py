@@ -1,7 +1,8 @@
 """Parses the failure reports in a step's output, using the tools' log formats."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -41,7 +42,10 @@ class StepParser:
         self._scan_budget = 4 * len(step.output) + 20_000
 
     def reports(self) -> list[Report]:
-        return list(self._scan(vague=False)) or list(self._scan(vague=True))
+        precise = list(self._scan(vague=False))
+        passed = {report.fields["test"] for report in precise if "passed" in report.fields}
+        precise = [report for report in precise if report.fields.get("test") not in passed]
+        return precise or list(self._scan(vague=True))
 
     def _scan(self, vague: bool) -> Iterator[Report]:
         resume = 0
@@ -81,7 +85,10 @@ class StepParser:
             return None
         if form.opened_by:
             text = self._earlier_output(form, fields["test"], start) + text
-        for found in chain(_details(form, text), [self._heading(form, start)]):
+        # A place in installed code counts only if the report has no other.
+        in_library = is_library(fields.get("file", ""))
+        installed = {name: fields.pop(name) for name in {"file", "line"} & {*fields} if in_library}
+        for found in chain(_details(form, text), [installed, self._heading(form, start)]):
             if "file" in fields and "file" in found:
                 found = {name: found[name] for name in found.keys() - {"line"}}
             fields = found | fields
@@ -145,12 +152,23 @@ def _starts(form: Format, line: Line) -> bool:
 
 def _details(form: Format, text: str) -> Iterator[Groups]:
     for pattern in form.details:
-        yield next(_outside_libraries(pattern, text), {})
+        yield next(iter(_in_project(pattern, text)), {})
     for pattern in form.last:
-        yield [{}, *_outside_libraries(pattern, text)][-1]
+        yield [{}, *_in_project(pattern, text)][-1]
 
 
-def _outside_libraries(pattern: str, text: str) -> Iterator[Groups]:
-    for found in find_all(pattern, text):
-        if not is_library(found.get("package") or found.get("file", "")):
-            yield found
+def _in_project(pattern: str, text: str) -> Iterable[Groups]:
+    """The matches that are not in installed code."""
+    found = find_all(pattern, text)
+    own = (each for each in found if not is_library(each.get("package") or each.get("file", "")))
+    return _in_own_package(list(own), text) if "<package>" in pattern else own
+
+
+def _in_own_package(frames: Sequence[Groups], text: str) -> list[Groups]:
+    """A JVM frame has no path that shows a library. The project's packages start like that of the
+    test, or the `main`, that the report's first line names."""
+    named = set(re.findall(r"\w+", text.partition("\n")[0]))
+    methods = (frame.get("package", "").split(".") for frame in reversed(frames))
+    entry = next((parts for parts in methods if named.intersection(parts[-2:])), [])
+    root = "".join(f"{part}." for part in entry[:-2][:2])
+    return [frame for frame in frames if frame.get("package", root).startswith(root)]

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from stitch_action.diagnosis.patterns import matches
-from stitch_action.failures import Diagnosis
-from stitch_action.languages.frames import LIBRARY
+from stitch_action.failures import Diagnosis, FailureInfo
+from stitch_action.languages.frames import LIBRARY, frames_in
 
 _MAX_DEPTH = 40
 
@@ -77,11 +77,20 @@ def _suffixes(path: str) -> list[str]:
 def resolve_paths(diagnosis: Diagnosis, files: Iterable[str], cwd: str = ".") -> Diagnosis:
     """With each failure's path as the repository spells it, where it has that file."""
     index = PathIndex(files)
-    failures = (
-        replace(failure, file_path=index.resolve(failure.file_path, cwd) or failure.file_path)
-        for failure in diagnosis.failures
+    resolved, cause = (
+        tuple(_placed(each, index, cwd) for each in diagnosis.failures),
+        diagnosis.cause,
     )
-    resolved, cause = tuple(failures), diagnosis.cause
     for old, new in zip(diagnosis.failures[:50], resolved, strict=False):
         cause = cause.replace(f" {old.place} ", f" {new.place} ") if old.place else cause
     return replace(diagnosis, failures=resolved, cause=cause)
+
+
+def _placed(failure: FailureInfo, index: PathIndex, cwd: str) -> FailureInfo:
+    """Where the repository lacks its file, the innermost frame that it has is the place."""
+    if path := index.resolve(failure.file_path, cwd):
+        return replace(failure, file_path=path)
+    for frame in frames_in(failure.stack_trace) if failure.file_path else ():
+        if not is_library(frame.package) and (path := index.resolve(frame.path, cwd)):
+            return replace(failure, file_path=path, line_number=frame.line)
+    return failure

@@ -11,10 +11,12 @@ MAX_LINES = 600
 # A path in installed code, or the name of a method there. Both `re` and RE2 can read it.
 LIBRARY = "|".join(
     (
-        r"(?:^|[/\\])hostedtoolcache(?:[/\\]|$)|^<|^/usr/(?:local/)?(?:lib|include)/",
+        r"(?:^|[/\\])(?:hostedtoolcache|_actions)(?:[/\\]|$)|^<",
+        r"^/usr/(?:local/)?(?:bin|lib|include)/",
         *(language.library for language in LANGUAGES if language.library),
     )
 )
+FRAME = "|".join(pattern for language in LANGUAGES for pattern in language.frames)  # for RE2
 # How the languages that have no module here write a frame.
 _OTHER_FRAME = r"\s*(?:at |from |[\w$./<]*@)?(?P<file>\S.*?\.[a-z]\w*):(?P<line>\d{1,9})"
 _PATH = r"(?<![\w./@\\-])([\w./@\\-]+\.\w+)(?:[:(](\d{1,9}))?"

@@ -88,7 +88,8 @@ class Go(Language):
     skip_calls = r"(t|tt|tb|b|f|\w+\.T)\.Skip(f|Now)?|runtime\.Goexit"
     frames = (r"^\t(?P<file>\S+\.go):(?P<line>\d{1,9})(?: \+0x\w+)?$",)
     library = (
-        r"(?:^|/)(?:pkg/mod(?:/|$)|src/(?:runtime|testing|reflect)/\w+\.go$)|^/usr/(?:local/)?go/"
+        r"(?:^|/)(?:pkg/mod(?:/|$)|(?:src/(?:runtime|testing|reflect)/\w+|_testmain)\.go$)"
+        r"|^/usr/(?:local/)?go/"
     )
 
     def _imports(self, node: Node) -> Iterator[Import]:

@@ -104,11 +104,12 @@ class Java(Language):
     skip_calls = r"(\w+\.)*(assum(e|ing)[A-Z]\w*|Assumptions\.abort|SkipException)"
     # The JVM's other languages write their frames so too, and so does OpenTelemetry for PHP.
     frames = (
-        r"^\s*at (?:\S*/)?(?P<package>[\w.$]+)(?P<function>[^(\n]*)"
+        r"^(?:\[\w+\])?\s*at (?:\S*/)?(?P<package>[\w.$]+)(?P<function>[^(\n]*)"
         r"\((?P<file>[\w$-]+\.\w+):(?P<line>\d{1,9})\)",
     )
     library = (
-        r"^(?:java|jdk|sun|junit|org\.(?:junit|opentest4j|assertj|hamcrest|mockito|testng))\.\w+\."
+        r"^(?:javax?|jakarta|jdk|(?:com\.)?sun|kotlinx?|scala|groovy|sbt|[jm]unit|org\.(?:junit"
+        r"|opentest4j|assertj|hamcrest|mockito|testng|scalatest|gradle|codehaus\.groovy))\.[\w$]+\."
     )
 
     def error_line(self, syntax: Syntax, content: bytes) -> int | None:

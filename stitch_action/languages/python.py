@@ -200,7 +200,12 @@ class Python(Language):
         r'^(?:E|[ |]*\|)?\s*File "(?P<file>[^"]+)", line (?P<line>\d{1,9})'
         r"(?:, in (?P<function>.+))?",
     )
-    library = r"(?:^|[/\\])(?:(?:site|dist)-packages|[Ll]ib[/\\]python[\d.]*)(?:[/\\]|$)"
+    # Packages, and the scripts that start them.
+    library = (
+        r"(?:^|[/\\])(?:(?:site|dist)-packages|[Ll]ib[/\\]python[\d.]*)(?:[/\\]|$)"
+        r"|(?:^|[/\\])(?:\.?venv[\w.-]*|\.?env|\.local|(?:\.[nt]ox|\w*envs|archive-v\d)"
+        r"[/\\][\w.-]+)[/\\](?:bin|Scripts)[/\\]"
+    )
     prints_tracebacks = True
 
     def error_line(self, syntax: Syntax, content: bytes) -> int | None:

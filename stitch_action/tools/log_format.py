@@ -8,6 +8,8 @@ from stitch_action.failures import ErrorType
 PATH = r"(?:[A-Za-z]:)?[^\s:\"'`()<>|]+"
 SPACED_PATH = r"(?:[A-Za-z]:)?[^\s:\"'`<>|][^:\"`<>|\n]*"
 EXCEPTION = r"(?:[\w$]+\.)*(?:[A-Z]\w*)?(?:Error|Exception|Warning|Failure|Interrupt|Exit)"
+# Where compilers that draw a frame around the source put its place.
+ARROW = r"^\s*(?:-->|[\x{256d}\x{250c},][\x{2500}-]\[?) ?"
 INDENTED = r"^\s+\S"
 UNFORMATTED = "File is not formatted"
 
@@ -23,7 +25,8 @@ class Format:
 
     A report is its `start` line and the lines that `body` or `until` take in. Each field comes
     from the first of `start`, `details`, `last` and `above` that captures it. A match in an
-    installed library's file is passed over. A report that captures `ignore` is no failure.
+    installed library's file is passed over. A report that captures `ignore` is no failure, and
+    nor is any report of a test for which one captures `passed`, as after a retry.
     """
 
     tool: str
@@ -40,6 +43,7 @@ class Format:
     unless: str = ""  # and must not hold this
     needs: str = ""  # the step must hold this, where several tools print alike
     rule: str = ""  # where the tool gives none
+    file: str = ""
     message: str = ""
     recap: bool = False  # repeats a failure that may have been reported in full
     vague: bool = False  # counts only where no other format finds anything

@@ -129,6 +129,14 @@ def test_every_one_of_hundreds_of_files_is_named(command, repo):
             "src\\a.py:1:8: F401 'os' imported but unused",
             "src/a.py:1 | F401 | 'os' imported but unused",
         ),
+        (
+            "##[error]File docs/a.md, line 9: dead link",
+            "docs/a.md:9 | File docs/a.md, line 9: dead link",
+        ),
+        ("Error: example.com:443 says no", "example.com:443 says no"),
+        ("  \xd7 Unexpected any\n   \u256d\u2500[src/a.ts:4:7]", "src/a.ts:4 | Unexpected any"),
+        ("a.css\n  3:1  \u2716  Empty block", "a.css:3 | Empty block"),
+        ("Docs...Failed\n- hook id: rst\n\na.rst:5: bad role", "a.rst:5 | rst | bad role"),
         ("C:\\a\\b.ts(3,1): error TS2304: No 'x'.", "C:/a/b.ts:3 | TS2304 | No 'x'."),
     ],
 )
@@ -185,3 +193,35 @@ def test_a_long_trace_keeps_the_projects_frames_from_its_middle():
     assert failure.summary == "shop/views.py:7 | KeyError | 1"
     assert own in failure.stack_trace
     assert len(failure.stack_trace) < 6100
+
+
+@pytest.mark.parametrize(
+    ("log", "place"),
+    [
+        (
+            "panic: test timed out after 10m0s\n\ngoroutine 1 [chan receive]:\nmain.main()\n"
+            "\t_testmain.go:73 +0x9b\n\ngoroutine 7 [sleep]:\nshop.Wait()\n\t/app/wait.go:8 +0x1d",
+            "/app/wait.go:8",
+        ),
+        (
+            'Traceback (most recent call last):\n  File "run.py", line 2, in main\n'
+            '  File "/tmp/stitch-x/home/venv/bin/pytest", line 8, in <module>\nKeyError: 1',
+            "run.py:2",
+        ),
+        (
+            "java.lang.IndexOutOfBoundsException: Index: 0\n"
+            "\tat java.util.ArrayList.get(ArrayList.java:435)\n\tat shop.Cart.first(Cart.java:4)",
+            "Cart.java:4",
+        ),
+        ("node_modules/a/b.d.ts(3,1): error TS2304: No 'x'.", "node_modules/a/b.d.ts:3"),
+    ],
+    ids=["go's test main", "a venv's script", "the JDK", "no other place"],
+)
+def test_the_projects_frame_comes_first(log, place):
+    assert [failure.place for failure in parse_ci_log(log)] == [place]
+
+
+def test_a_frame_that_the_repository_has_replaces_one_that_it_lacks():
+    log = "Error: no\n    at check (/opt/sdk/check.js:4:9)\n    at main (/app/src/main.js:7:1)"
+    found = resolve_paths(diagnose(log), ["src/main.js"])
+    assert [failure.place for failure in found.failures] == ["src/main.js:7"]

@@ -44,6 +44,9 @@ def pytest_failure(source, error):
         "E: The repository 'http://example.com/debian stable InRelease' is not signed.",
         "error: failed to push some refs to 'https://example.com/a.git'",
         "a.c:3:1: internal compiler error: Segmentation fault",
+        'Exception in thread "main" java.lang.OutOfMemoryError: Java heap space\n'
+        + "\tat shop.Cart.load(Cart.java:4)\n" * 99,
+        "* What went wrong:\nExecution failed for task ':test'.\n> Java heap space\n1 test failed",
         "collect2: fatal error: ld terminated with signal 7 [Bus error]",
     ],
 )
@@ -85,8 +88,9 @@ def test_gitlabs_own_verdicts(log):
         ("Error: connect ECONNREFUSED 127.0.0.1:5432", "unknown"),
         (fixture("pytest") + "##[error]The operation was canceled.", "logic_error"),
         ("##[error]Input required and not supplied: token", "config_ci"),
+        ("java.lang.OutOfMemoryError: Java heap space\n" + fixture("maven-test"), "logic_error"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_real_failure_is_not_blamed_on_the_network(output, kind):
     assert diagnose(github(output)).error_type == kind

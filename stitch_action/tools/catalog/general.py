@@ -6,6 +6,7 @@ from stitch_action.tools.log_format import (
     SPACED_PATH,
     UNFORMATTED,
     Format,
+    place,
 )
 from stitch_action.tools.record import ANY_FILE, Fix, Role, Tool
 
@@ -33,6 +34,14 @@ TOOLS = (
                 above=r"^- hook id: (?P<rule>\S+)",
                 needs=r"^- hook id: ",
                 message=UNFORMATTED,
+            ),
+            Format(
+                "pre-commit",  # a hook with no format of its own
+                ErrorType.LINT,
+                rf"^{place('[a-z]+')}:? (?P<message>\S.*)",
+                above=r"^- hook id: (?P<rule>\S+)",
+                needs=r"^- hook id: ",
+                unless=r"(?i:warning|note|info)\]?: |\d:? in ",
             ),
         ),
     ),

@@ -2,6 +2,7 @@
 
 from stitch_action.failures import ErrorType
 from stitch_action.tools.log_format import (
+    ARROW,
     INDENTED,
     PATH,
     SPACED_PATH,
@@ -104,7 +105,21 @@ TOOLS = (
         suppressions=r"oxlint-disable[\w-]*",
     ),
     Tool("standard", Role.LINT, _SCRIPTS, _FIX_FLAG, package="npm:standard"),
-    Tool("xo", Role.LINT, _SCRIPTS, _FIX_FLAG, settings=config_files("xo")),
+    Tool(
+        "xo",
+        Role.LINT,
+        _SCRIPTS,
+        _FIX_FLAG,
+        settings=config_files("xo"),
+        logs=(
+            Format(
+                "xo",
+                ErrorType.LINT,
+                r"^  \x{2716} +(?P<line>\d+):\d+ +(?P<message>\S.*?)  +(?P<rule>[@\w/-]+) *$",
+                above=rf"^  (?P<file>{SPACED_PATH}\.\w+)(?::\d+:\d+)?$",
+            ),
+        ),
+    ),
     Tool("tslint", Role.LINT, settings="tslint.json", suppressions=r"tslint:disable[\w-]*"),
     Tool("jshint", Role.LINT, settings=".jshintrc .jshintignore", suppressions=r"jshint\s+ignore"),
     Tool(
@@ -255,7 +270,26 @@ TOOLS = (
     Tool("commitlint", Role.OTHER, settings=config_files("commitlint")),
     Tool("lint-staged", Role.OTHER, settings=config_files("lint-staged")),
     Tool("babel", Role.OTHER, settings=config_files("babel")),
-    Tool("vite", Role.OTHER, settings=config_files("vite")),
+    Tool(
+        "vite",
+        Role.OTHER,
+        settings=config_files("vite"),
+        logs=(
+            Format(
+                "vite",
+                ErrorType.BUILD,
+                r"^error during build:$",
+                until=r"^ +at |^(?:npm|error|make|\W*ELIFECYCLE)\b",
+                details=(
+                    r"^ *\[(?P<rule>[A-Z_]+)\] (?:Error: )?(?P<message>.*)",  # Rolldown's
+                    r"\n *(?:\w*Error: )?(?:\[[\w:-]+\]:? )?(?:\S+ \(\d+:\d+\): )?(?P<message>.+)",
+                    ARROW + place(),
+                    rf"^file: (?P<file>{PATH})(?::(?P<line>\d+))?",
+                    rf'from "(?P<file>{SPACED_PATH})"',
+                ),
+            ),
+        ),
+    ),
     Tool("swc", Role.OTHER, settings=".swcrc"),
     Tool("turbo", Role.OTHER, settings="turbo.json"),
     Tool(

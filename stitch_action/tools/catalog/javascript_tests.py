@@ -16,6 +16,7 @@ _FRAME = "|".join(JavaScript.frames)
 _TICKED = r"^\s*(?:[\x{2713}\x{2714}\x{221a}]|ok \d+ -) (?P<name>.+?)(?: \(?[\d.]+ ?m?s\)?)?$"
 _THROWN = rf"^\s*(?P<rule>{EXCEPTION})(?: \[\w+\])?: (?P<message>.*)"
 _JEST_SNAPSHOTS = Snapshots(r"Snapshot name: `|snapshots? failed", flag="-u")
+_PLAYWRIGHT_TEST = rf"(?P<test>(?:\[.*\] \x{{203a}} )?{PATH}:\d+:\d+ \x{{203a}} .*?)[ \x{{2500}}]*$"
 
 TOOLS = (
     Tool(
@@ -125,7 +126,7 @@ TOOLS = (
                 rf"^(?:file://)?{place(SOURCE)}$",
                 until=r"^Node\.js v|^npm |^##\[",
                 confirm=r"\A.*\n.*\n\s*\^",
-                details=(_THROWN,),
+                details=(_THROWN, _FRAME),
                 vague=True,
             ),
         ),
@@ -133,7 +134,33 @@ TOOLS = (
     Tool("ava", Role.TEST, settings=config_files("ava")),
     Tool("tap", Role.TEST, settings=".taprc"),
     Tool("jasmine", Role.TEST, settings="jasmine.json"),
-    Tool("playwright test", Role.TEST, settings=config_files("playwright")),
+    Tool(
+        "playwright test",
+        Role.TEST,
+        settings=config_files("playwright"),
+        logs=(
+            Format(
+                "playwright",
+                ErrorType.LOGIC_ERROR,
+                rf"^  \d+\) {_PLAYWRIGHT_TEST}",
+                until=r"^ {0,2}\S|^    Retry #\d",
+                details=(
+                    _THROWN,
+                    r"\n\s*(?P<message>\S.*)",
+                    rf"^ {{8}}at (?:.*\()?{place(SOURCE)}",
+                    place(SOURCE),
+                ),
+            ),
+            Format(
+                "playwright",
+                ErrorType.LOGIC_ERROR,
+                rf"^    {_PLAYWRIGHT_TEST}",
+                details=(place(SOURCE),),
+                above=r"^  \d+ (?:(?P<kind>failed)|(?P<passed>flaky)|(?P<ignore>interrupted))$",
+                recap=True,
+            ),
+        ),
+    ),
     *(Tool(f"{name} test", Role.TEST) for name in ("deno", "bun", "ng")),
     *(
         Tool(name, Role.OTHER, settings=config_files(name))

@@ -14,6 +14,8 @@ from stitch_action.tools.record import Fix, Plugin, Role, Tool
 
 _JVM = (".java", ".kt", ".kts", ".scala", ".groovy", ".gradle")
 _VIOLATIONS = "The following files had format violations"
+_LEVEL = r"(?:\[ERROR\]|\[WARNING\]|Error: |Warning: )"
+_SBT = r"(?:\[info\])?"
 _SOURCE = "java|kt|scala|groovy"
 _THROWN = rf"^\s*(?P<rule>{EXCEPTION})(?::\s+(?P<message>.*)| at {place(_SOURCE)})?$"
 # RE2 cannot say "not the test framework's", so paths.is_library reads the `package`.
@@ -60,6 +62,13 @@ TOOLS = (
             Format(
                 "scalac", ErrorType.BUILD, rf"^\[error\] {place('scala|java')}: (?P<message>.*)"
             ),
+            Format(
+                "scalac",  # of Scala 3
+                ErrorType.BUILD,
+                rf"^\[error\] -- (?:\[(?P<rule>E\d+)\] )?[\w ]*Error: {place('scala')}",
+                body=r"^\[error\] +\d* *\|",
+                details=(r"\| *\^+\n.*\| *(?P<message>.*)",),
+            ),
         ),
     ),
     Tool(
@@ -74,6 +83,54 @@ TOOLS = (
                 "ktlint",
                 ErrorType.LINT,
                 rf"^{place('kts?')}: (?P<message>.*) \((?P<rule>[\w-]+:[\w-]+)\)$",
+            ),
+        ),
+    ),
+    Tool(
+        "ant",
+        Role.OTHER,
+        logs=(
+            Format(
+                "ant",
+                ErrorType.LOGIC_ERROR,
+                r"^Testcase: (?P<test>.+?)(?: took [\d.,]+ sec|:\t(?:FAILED|Caused an ERROR))$",
+                until=r"^Test(?:case: |suite: | \S+ FAILED)|^Running |^BUILD FAILED|^\S+:$",
+                confirm=r"\A.*\n?\t(?:FAILED|Caused an ERROR)$",
+                details=(_THROWN, r"\t(?:FAILED|Caused an ERROR)\n(?P<message>.*)", _FRAME),
+            ),
+        ),
+    ),
+    Tool(
+        "sbt",
+        Role.OTHER,
+        logs=(
+            Format(
+                "sbt",  # ScalaTest
+                ErrorType.LOGIC_ERROR,
+                r"^(?:\[info\] )? *(?:- )?(?P<test>\S.*) \*\*\* (?:FAILED|ABORTED) \*\*\*",
+                body=r"^(?:\[info\] )?  +[^\s-]",
+                details=(
+                    rf"\A.*\n{_SBT}\s*(?P<rule>{EXCEPTION}): ?(?P<message>.*)",
+                    r" \((?P<file>\w+\.scala):(?P<line>\d+)\)$",
+                    rf"\n{_SBT}\s*(?P<message>.*?)(?: \(\w+\.scala:\d+\))?$",
+                    _FRAME,
+                ),
+            ),
+            Format(
+                "sbt",  # JUnit
+                ErrorType.LOGIC_ERROR,
+                rf"^\[error\] Test (?P<test>.+?) failed: (?:(?P<rule>{EXCEPTION}): )?"
+                r"(?P<message>.*?)(?:, took [\d.]+ ?s(?:ec)?)?$",
+                body=r"^\[error\]  ",
+                details=(_FRAME,),
+            ),
+            Format(
+                "sbt",  # MUnit
+                ErrorType.LOGIC_ERROR,
+                rf"^==> X (?P<test>.+?)  [\d.]+s (?P<rule>{EXCEPTION}):? ?"
+                rf"(?:{place('scala')} ?)?(?P<message>.*)",
+                until=r"^==> |^  \+ |^\[(?:info|error)\]|^[\w.]+:$",
+                details=(r"^(?P<message>.*)\n=> Obtained", _FRAME),
             ),
         ),
     ),
@@ -148,6 +205,18 @@ TOOLS = (
                 r"(?:-- )?Time elapsed: .*<<< (?:FAILURE|ERROR)!",
                 until=r"^\[(?:INFO|ERROR|WARNING)\]|Time elapsed: |^Results ?:|^Running ",
                 details=(_THROWN, _FRAME),
+            ),
+            Format(
+                "maven",
+                ErrorType.BUILD,
+                rf"^{_LEVEL} Rule \d+: \S+\.(?P<rule>\w+)(?:\(.*\))? failed with message:",
+                until=r"^\[INFO\]|Rule \d+: |-> \[Help",
+                needs=r"Failed to execute goal \S+enforcer",
+                details=(
+                    rf"\n(?:.*Failed while enforcing.*\n)?(?:{_LEVEL})?\s*(?P<message>\S.*?)"
+                    r"(?: paths to dependency.*)?$",
+                ),
+                file="pom.xml",
             ),
             Format(
                 "maven",
