@@ -1,10 +1,12 @@
 """The steps of a diagnosis, in order."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from stitch_action.boundary import public
 from stitch_action.diagnosis.baseline import Baseline
+from stitch_action.diagnosis.cleaning import cleaned, start_time
 from stitch_action.diagnosis.commands import type_of_job, type_of_step
 from stitch_action.diagnosis.diffs import printed_diff
 from stitch_action.diagnosis.excerpt import choose_excerpt
@@ -18,7 +20,7 @@ from stitch_action.diagnosis.scoring import score_lines
 from stitch_action.diagnosis.steps import LogStep, failed_steps
 from stitch_action.diagnosis.tallies import tests_run
 from stitch_action.diagnosis.triage import triage
-from stitch_action.diagnosis.unpacking import Log
+from stitch_action.diagnosis.unpacking import Log, unpacked
 from stitch_action.diagnosis.versions import tool_versions
 from stitch_action.failures import Diagnosis, ErrorType, FailureInfo
 
@@ -48,7 +50,9 @@ def diagnose(
 ) -> Diagnosis:
     """`log` is text, or its bytes in chunks: plain, gzipped or zipped. `command` printed it, if
     the log does not say, and `timed_out` is the forge's word. All that is returned is redacted."""
-    lines = read_lines(log, baseline)
+    pieces = unpacked(log)
+    head = next(pieces)
+    lines = read_lines(cleaned(chain([head], pieces)), baseline)
     whole = _find(lines, failed_steps(lines))
     found = _find_new(whole, baseline) if baseline else whole
     step, output = found.failed_step, found.output
@@ -68,6 +72,7 @@ def diagnose(
         tool_versions=tool_versions(lines),
         printed_diff=printed_diff(output, found.reports),
         tests_run=tests_run(lines),
+        logged_at=start_time(head),
     )
     diagnosis = with_hung_tests(diagnosis, whole.output, timed_out)
     return as_policy(diagnosis, output, found.is_precise)

@@ -1,6 +1,7 @@
 """Strips timestamps, colours and progress bars from a log, and cuts it into blocks of lines."""
 
 import re
+import time
 from collections.abc import Iterator
 
 from stitch_action.diagnosis.unpacking import BLOCK_BYTES, Log, unpacked
@@ -12,6 +13,9 @@ _TIME = rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z"
 _CONTINUATION = re.compile(rb"\n" + _TIME + rb" [0-9a-f]{2}[OE]\+")
 _TIMESTAMP = re.compile(rb"\n\[?" + _TIME + rb"\]?(?: [0-9a-f]{2}[OE](?: |$)| |$)", re.M)
 _JOB_AND_STEP = re.compile(rb"\n[^\t\n]{1,200}\t[^\t\n]{1,200}\t(?=" + _TIME + rb")")
+_RUNNERS_TIME = re.compile(
+    rb"(?:^|\t|\xef\xbb\xbf)(?P<stamp>" + _TIME + rb") |section_start:(?P<epoch>\d{10}):", re.M
+)
 _ESCAPE = re.compile(
     rb"\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\([AB0]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))"
 )
@@ -21,8 +25,20 @@ _REPLACEMENTS = {"\ufeff".encode(): b"", b"^[[": b"\x1b[", b"\r\r\n": b"\n", b"\
 
 
 def read_blocks(log: Log) -> Iterator[bytes]:
+    return cleaned(unpacked(log))
+
+
+def cleaned(pieces: Iterator[bytes]) -> Iterator[bytes]:
     """Each line of a block has its newline before it, so that a continued line joins up."""
-    return map(_clean, _whole_keys(_whole_lines(unpacked(log))))
+    return map(_clean, _whole_keys(_whole_lines(pieces)))
+
+
+def start_time(head: bytes) -> str:
+    """The first time that a runner wrote in a log, as `2026-01-02T03:04:05Z`; "" if none."""
+    found = _RUNNERS_TIME.search(head)
+    if found and found["epoch"]:
+        return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(found["epoch"])))
+    return f"{found['stamp'][:19].decode()}Z" if found else ""
 
 
 def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:

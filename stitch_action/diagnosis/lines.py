@@ -1,15 +1,13 @@
 """Splits a sampled log into redacted lines, each marked with the patterns that it matches."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from stitch_action.diagnosis.baseline import Baseline
-from stitch_action.diagnosis.cleaning import read_blocks
 from stitch_action.diagnosis.marks import Mark, marks_in
 from stitch_action.diagnosis.patterns import Groups, find_all
 from stitch_action.diagnosis.sampling import GAP, sample
-from stitch_action.diagnosis.unpacking import Log
 from stitch_action.redaction import redact
 
 _MAX_LINES = 80_000
@@ -53,9 +51,9 @@ class Line(NamedTuple):
     kinds: frozenset[str]
 
 
-def read_lines(log: Log, baseline: Baseline | None = None) -> list[Line]:
+def read_lines(blocks: Iterable[bytes], baseline: Baseline | None) -> list[Line]:
     """`baseline` helps to choose which parts of a large log are kept."""
-    text = sample(read_blocks(log), baseline)
+    text = sample(blocks, baseline)
     if text.count("\ufffd") > _MAX_UNREADABLE_SHARE * len(text):
         return []
     # Redaction comes before any line is chosen or cut, so that it sees each secret whole.

@@ -172,3 +172,9 @@ def test_the_failed_command_is_known_however_many_long_steps_came_first():
 def test_with_no_verdict_a_tools_report_outweighs_a_later_lookalike():
     steps = github_step("tsc", fixture("tsc")) + github_step("ls", "dist/index.js")
     assert diagnose("\n".join(steps)).failed_command == "tsc"
+
+
+def test_the_time_of_a_log_is_the_runners():
+    old_gitlab = "section_start:1767323045:step_script\r\nError: no"
+    logs = [github(""), gitlab("", prefixed=True), old_gitlab, "Error: due 2020-01-01T00:00:00Z "]
+    assert [diagnose(log).logged_at for log in logs] == [*["2026-01-02T03:04:05Z"] * 3, ""]
