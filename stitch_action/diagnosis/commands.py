@@ -44,6 +44,7 @@ _UTILITY = (
     r"echo|printf|cd|pushd|popd|export|set|source|mkdir|cp|mv|rm|chmod|cat|ls|pwd|tee|find|grep"
     r"|head|tail|git|test|true|exit|fi|for|done|\W*"
 )
+_ECHOES_SCRIPTS = ("npm", "pnpm", "yarn", "bun")
 _NPM_SCRIPT = r"^> (?:\S+@\S* )?(?P<name>[\w:.-]+)(?: \S*[/\\]\S*)?$"
 
 
@@ -59,9 +60,16 @@ def type_of_step(script: str, output: Sequence[Line]) -> ErrorType | None:
         by_name = type_of_name(name)
         types = {by_name} if by_name else set(_types_in(script))
     # In `npm run lint && mocha`, nothing says that mocha has started.
-    for _, outer in scripts[:-1]:
-        types.update(filter(None, (_type_of_tool(words) for words in _commands(outer)[1:])))
+    later = (words for _, outer in scripts[:-1] for words in _commands(outer)[1:])
+    for words in later:
+        if not _installs(words) and (words[0] not in _ECHOES_SCRIPTS or _type_of_tool(words)):
+            types |= _types_of_command(words)
     return types.pop() if len(types) == 1 and ErrorType.UNKNOWN not in types else None
+
+
+def is_action(command: str) -> bool:
+    """Whether a step of GitHub's runs an action, and no script."""
+    return re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+", command[:300]) is not None
 
 
 def type_of_job(lines: Sequence[Line]) -> ErrorType | None:

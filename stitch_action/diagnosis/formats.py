@@ -41,6 +41,20 @@ FORMATS = (
         vague=True,
     ),
     Format(
+        "shell",  # on Windows, and zsh or Yarn's own
+        ErrorType.CONFIG_CI,
+        r"(?P<message>'[^']+' is not recognized as (?:an internal|(?:the|a) name)"
+        r"|^(?:zsh\S* )?command not found: .*)",
+        vague=True,
+    ),
+    Format(
+        "",
+        ErrorType.UNKNOWN,
+        rf"^(?:WARNING: {_PLACE}:[ :]*|{_PLACE}: (?i:warning): )(?P<message>.*)",
+        needs=r" -W |(?i:warnings?(?: being)? treated as errors?)",
+        vague=True,
+    ),
+    Format(
         "",
         ErrorType.UNKNOWN,
         rf"^\s*{_PLACE}:? (?:(?:fatal )?error:? ?)?(?P<message>\S.*)",

@@ -28,6 +28,7 @@ class Report:
     span: range
     fields: Groups
     text: str
+    heading: int | None = None  # the earlier line that gives a field, such as its file
 
 
 class StepParser:
@@ -36,7 +37,7 @@ class StepParser:
         self._step = step
         self._tried: Counter[Format | str] = Counter()
         self._pattern_found: dict[str, bool] = {}
-        self._headings: dict[Format, tuple[int, Groups]] = {}
+        self._headings: dict[Format, tuple[int, int | None]] = {}  # searched up to, found at
         self._openings: dict[str, dict[str, int]] = {}
         # Keeps the work linear in a log where many lines look like the start of a report.
         self._scan_budget = 4 * len(step.output) + 20_000
@@ -85,16 +86,18 @@ class StepParser:
             return None
         if form.opened_by:
             text = self._earlier_output(form, fields["test"], start) + text
+        heading = self._heading(form, start)
+        above = {} if heading is None else find(form.above, self._lines[heading].text) or {}
         # A place in installed code counts only if the report has no other.
         in_library = is_library(fields.get("file", ""))
         installed = {name: fields.pop(name) for name in {"file", "line"} & {*fields} if in_library}
-        for found in chain(_details(form, text), [installed, self._heading(form, start)]):
+        for found in chain(_details(form, text), [installed, above]):
             if "file" in fields and "file" in found:
                 found = {name: found[name] for name in found.keys() - {"line"}}
             fields = found | fields
         if first.folder and "file" in fields and not fields["file"].startswith("/"):
             fields["file"] = f"{first.folder}/{fields['file']}"
-        return None if "ignore" in fields else Report(form, span, fields, text)
+        return None if "ignore" in fields else Report(form, span, fields, text, heading)
 
     def _end(self, form: Format, start: int) -> int:
         end = start + 1
@@ -115,12 +118,12 @@ class StepParser:
             end = number + 1
         return end
 
-    def _heading(self, form: Format, start: int) -> Groups:
+    def _heading(self, form: Format, start: int) -> int | None:
         if not form.above:
-            return {}
-        searched, heading = self._headings.get(form, (self._step.output.start, {}))
-        earlier = (find(form.above, self._lines[n].text) for n in reversed(range(searched, start)))
-        heading = next(filter(None, earlier), heading)
+            return None
+        searched, heading = self._headings.get(form, (self._step.output.start, None))
+        earlier = reversed(range(searched, start))
+        heading = next((n for n in earlier if find(form.above, self._lines[n].text)), heading)
         self._headings[form] = start, heading
         return heading
 

@@ -141,6 +141,8 @@ def _reported(
         messages[message] += 1
         weight = placement[report.span.start] if report.format.vague else _REPORT
         weight /= math.sqrt(kinds[kind] * messages[message]) ** _SIMILAR_REPORT
+        if report.heading is not None:
+            scores[report.heading] = max(scores[report.heading], weight)
         place = f"{report.fields.get('file')}:{report.fields.get('line')}"
         distance = 0
         for n in report.span:

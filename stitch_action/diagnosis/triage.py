@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stitch_action.diagnosis.commands import STATIC_CHECKS
+from stitch_action.diagnosis.commands import STATIC_CHECKS, is_action
 from stitch_action.diagnosis.lines import Line, job_output, shape
 from stitch_action.diagnosis.marks import signals_in
 from stitch_action.diagnosis.patterns import matches
@@ -44,6 +44,7 @@ _SIMULATED = rf"(?i:mock|side_effect|monkeypatch)|(?:raise|throw) .*(?:{_TRANSIE
 # For tools with no format: (pattern, type), in the failed step's command or its closing lines.
 _OUTCOMES = (
     (r"(?i)\b[1-9]\d* (?:\w+ ){0,2}vulnerabilit", ErrorType.BUILD),
+    (r"^FAIL\s.* \[(?:build|setup) failed\]", ErrorType.BUILD),
     (_TESTS_FAILED + r"|(?i:\btests? failed|failed tests?\b)", ErrorType.LOGIC_ERROR),
     (r"(?i)compil(?:ation|e) ?(?:error|failed|failure)|could not compile", ErrorType.BUILD),
 )
@@ -224,6 +225,8 @@ def _without_format(
     mentions = (kind for pattern, kind in _MENTIONS if matches(pattern, text))
     if kind := next(outcomes, None) or by_command or next(mentions, None):
         return Classification(kind, 0.55, cause)
+    if is_action(command) and not any(each.file_path for each in failures):
+        return Classification(ErrorType.CONFIG_CI, 0.55, cause)
     return Classification(ErrorType.UNKNOWN, 0.3 if failures else 0.1, cause)
 
 

@@ -108,7 +108,7 @@ class Java(Language):
         r"\((?P<file>[\w$-]+\.\w+):(?P<line>\d{1,9})\)",
     )
     library = (
-        r"^(?:javax?|jakarta|jdk|(?:com\.)?sun|kotlinx?|scala|groovy|sbt|[jm]unit|org\.(?:junit"
+        r"^(?:javax?|jakarta|jdk|sun|com\.sun\.(?:org|xml|net|tools)|kotlinx?|scala|groovy|sbt|[jm]unit|org\.(?:junit"
         r"|opentest4j|assertj|hamcrest|mockito|testng|scalatest|gradle|codehaus\.groovy))\.[\w$]+\."
     )
 

@@ -69,6 +69,9 @@ _MISCONFIGURED = (
     r"[Vv]ersion '?\S+ (?:with arch\w* \S+ )?(?:was )?not found|Unable to find \w+ version"
     r"|is not installed for the toolchain|Dependencies lock file is not found",
     r"manifest unknown|manifest for \S+ not found|pull access denied|invalid reference format",
+    r"\bENEEDAUTH\b|^npm \S+ (?:code E401|40[34] .* - PUT )|Username and password required"
+    r"|could not read Username for|remote: Permission to \S+ denied|Permission denied \(publickey"
+    r"|set the GH_TOKEN environment variable|Artifact not found for name",
     r"Missing script:|No rule to make target",
 )
 

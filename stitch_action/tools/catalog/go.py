@@ -54,7 +54,12 @@ TOOLS = (
                 ErrorType.LOGIC_ERROR,
                 _PANIC,
                 until=r"^(?:FAIL|exit status)\b|^##\[",
-                details=(_FRAME,),
+                details=(
+                    r"^\s*running tests:\n\s+(?P<test>\S+)",
+                    # After a time-out, every goroutine is listed.
+                    r"(?s)\Apanic: test timed out.*?\n\t(?P<file>\S+_test\.go):(?P<line>\d+)",
+                    _FRAME,
+                ),
                 confirm=r"^goroutine \d+",
                 rule="panic",
             ),

@@ -119,7 +119,7 @@ TOOLS = (
                 "python",
                 ErrorType.LOGIC_ERROR,
                 r"^Traceback \(most recent call last\):",
-                body=INDENTED,
+                body=rf"{INDENTED}|^[^\s:]+ ",  # a runner may mix the program's output into it
                 closing=True,
                 last=(_FRAME, r"^(?P<rule>[A-Za-z_][\w.]*)(?:: (?P<message>.*))?\z"),
                 vague=True,
