@@ -83,10 +83,8 @@ class ModelAgent:
 
     def tell(self, rejection: Rejection, undone: Sequence[str]) -> None:
         more, self._more = self._more, None  # after its first wrong patch it sees more code
-        asked, self._unanswered = (
-            answer_requests(self._unanswered, self.sources, self.logs),
-            Reply(),
-        )
+        asked = answer_requests(self._unanswered, self.sources, self.logs)
+        self._unanswered = Reply()
         code = more.take(MORE_CONTEXT_BYTES) if more else []
         self._say(rejection, "undone", [*asked, *code], undone)
 
