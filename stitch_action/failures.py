@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+GUESSED = 0.5  # the confidence in a type that only the failed command suggests
+
 
 class ErrorType(StrEnum):
     LINT = "lint"

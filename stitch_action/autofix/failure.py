@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from stitch_action import tools
 from stitch_action.diagnosis import PathIndex
-from stitch_action.failures import Diagnosis, ErrorType, FailureInfo
+from stitch_action.failures import GUESSED, Diagnosis, ErrorType, FailureInfo
 from stitch_action.tools import Tool
 
 _SYNTAX = re.compile(r"SyntaxError|IndentationError|E999|invalid-syntax|(Cannot|Failed to) parse")
@@ -33,7 +33,7 @@ class CheckFailure:
         """Whether only tests or type checks failed, which no formatter or autofix can fix."""
         kinds = {self.diagnosis.error_type, *(each.category for each in self.diagnosis.failures)}
         hard = all(kind.is_test_failure or kind.is_type_error for kind in kinds)
-        return hard and not self.changed_files
+        return hard and self.diagnosis.confidence > GUESSED and not self.changed_files
 
     @property
     def changed_files(self) -> bool:

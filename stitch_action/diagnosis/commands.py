@@ -42,7 +42,7 @@ _NOT_WORDS = r"\\\n|(?:^|\s)#.*|(?<!\S)\w+=(?:\"[^\"$]*\"|[^\s$]*)|\d?>+&? ?[^\s
 # Commands that only prepare or report, and the rest of the shell's grammar.
 _UTILITY = (
     r"echo|printf|cd|pushd|popd|export|set|source|mkdir|cp|mv|rm|chmod|cat|ls|pwd|tee|find|grep"
-    r"|head|tail|git|test|true|exit|fi|for|done|\W*"
+    r"|head|tail|git(?!.* --(exit-code|quiet))|test|true|exit|fi|for|done|[^\w\s]+"
 )
 _ECHOES_SCRIPTS = ("npm", "pnpm", "yarn", "bun")
 _NPM_SCRIPT = r"^> (?:\S+@\S* )?(?P<name>[\w:.-]+)(?: \S*[/\\]\S*)?$"
@@ -103,7 +103,11 @@ def _commands(script: str) -> list[list[str]]:
     """The words of each command that does the script's work."""
     plain = re.sub(_NOT_WORDS, " ", script[:_MAX_SCRIPT_CHARS])
     commands = (re.findall(r"[^\s\"'()!]+", part) for part in re.split(_SEPARATOR, plain))
-    return [words for words in commands if words and not re.fullmatch(_UTILITY, words[0])]
+    return [
+        words
+        for words in commands
+        if words and not re.match(rf"({_UTILITY})( |$)", " ".join(words))
+    ]
 
 
 def _types_in(script: str) -> list[ErrorType]:

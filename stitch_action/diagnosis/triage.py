@@ -10,7 +10,7 @@ from stitch_action.diagnosis.marks import signals_in
 from stitch_action.diagnosis.patterns import matches
 from stitch_action.diagnosis.scoring import error_weight
 from stitch_action.diagnosis.steps import LogStep
-from stitch_action.failures import ErrorType, FailureInfo
+from stitch_action.failures import GUESSED, ErrorType, FailureInfo
 from stitch_action.tools import FORMATTER_NAMES
 
 # Where kinds are mixed, the first of these that is present names the log: code that does not
@@ -223,10 +223,10 @@ def _without_format(
     text = "\n".join([command, *(line.text for line in closing)])
     outcomes = (kind for pattern, kind in _OUTCOMES if matches(pattern, text))
     mentions = (kind for pattern, kind in _MENTIONS if matches(pattern, text))
-    if kind := next(outcomes, None) or by_command or next(mentions, None):
+    if kind := next(outcomes, None) or (None if by_command else next(mentions, None)):
         return Classification(kind, 0.55, cause)
-    if is_action(command) and not any(each.file_path for each in failures):
-        return Classification(ErrorType.CONFIG_CI, 0.55, cause)
+    if by_command or (is_action(command) and not any(each.file_path for each in failures)):
+        return Classification(by_command or ErrorType.CONFIG_CI, GUESSED, cause)
     return Classification(ErrorType.UNKNOWN, 0.3 if failures else 0.1, cause)
 
 

@@ -53,10 +53,9 @@ class RunCache:
 
     def diagnosed(self, jobs: Sequence[tuple[Run, Job]]) -> list[FailedJob]:
         unread = {job.id: (run, job) for run, job in jobs if job.id not in self._diagnosed}
+        read_job = functools.partial(diagnose_job, self._forge, green_log=self.green_log)
         with ThreadPoolExecutor(LOG_READERS) as pool:
-            read = pool.map(
-                lambda pair: diagnose_job(self._forge, *pair, self.green_log), unread.values()
-            )
+            read = pool.map(lambda pair: read_job(*pair), unread.values())
             self._diagnosed |= zip(unread, read, strict=True)
         return [self._diagnosed[job.id] for _, job in jobs]
 

@@ -71,7 +71,7 @@ class LogSearch:
 
 
 def _rows(lines: Iterable[NumberedLine]) -> list[str]:
-    rows, room = [], MAX_CHARS
+    rows, room = list[str](), MAX_CHARS
     for number, text in lines:
         row = f"{number}: {clipped(text, _MAX_LINE_CHARS)}"
         if (room := room - len(row) - 1) < 0:

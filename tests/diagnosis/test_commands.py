@@ -31,6 +31,7 @@ RAISED = 'Traceback (most recent call last):\n  File "style.py", line 9\nValueEr
         ("npm run build", "build"),
         ("./release --format json", "unknown"),
         ("xo && ava", "unknown"),
+        ("pytest && git diff --quiet", "unknown"),
     ],
 )
 def test_whatever_it_printed(command, kind):
@@ -54,13 +55,15 @@ def test_whatever_it_printed(command, kind):
         ),
         ("yarn ci", "yarn run v1.22.22\n$ dprint check\nno", "format"),
         ("./ci", "Complete job name: Spelling\nno", "lint"),
+        ("npm test", "> test\n> npm run tsc && ./browser\n\n> tsc\n> tsc\n\nno", "unknown"),
+        ("actions/download-artifact@v4", "##[error]no", "config_ci"),
         # It did not get as far as objecting.
         ("xo", "sh: 1: xo: not found", "config_ci"),
         ("npx xo", "curl: (6) Could not resolve host: example.com", "infra"),
         ("black --check .", fixture("syntax-black"), "build"),
         ("make lint", fixture("tsc"), "simple_type"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_the_innermost_command_counts_and_a_plain_cause_outweighs_it(command, output, kind):
     assert diagnose(github(output, command)).error_type == kind
