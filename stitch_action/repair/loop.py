@@ -198,7 +198,8 @@ class RepairLoop:
         return self._stop_if_transient()
 
     def _update_snapshots(self) -> FixResult | None:
-        return self._offer_for_review(self._fixers.update_snapshots(self._failed, self._diagnosis))
+        done = self._fixers.update_snapshots(self._failed, self._diagnosis)
+        return self._offer_for_review(done) if done.held_back else None
 
     def _offer_for_review(self, done: ToolFix) -> FixResult | None:
         """New expectations that the project's own tools wrote need no model, unless a maintainer

@@ -15,7 +15,8 @@ from stitch_action.guard import is_generated
 from stitch_action.guard.patch import Edit, Version
 from stitch_action.redaction import is_source_code
 from stitch_action.repair.patch import PatchState
-from stitch_action.repair.suspect import Change, Suspect, is_prose
+from stitch_action.repair.sources import is_prose
+from stitch_action.repair.suspect import Change, Suspect
 from stitch_action.text import counted
 
 MAX_FILES_NAMED = 5

@@ -1,6 +1,7 @@
 """Reads the checkout for a model: withholds secret files, and masks secrets in the others."""
 
 import io
+import re
 import tokenize
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ from stitch_action.repair.known_secrets import KnownSecrets
 
 MAX_SOURCE_BYTES = 5_000_000
 MAX_LINE_CHARS = 400
+_PROSE = re.compile(
+    r"(?i)\.(mdx?|rst|adoc)$|(^|/)(change(s|log)|release[-_]?notes|readme|news)(\.txt)?$|^\.stitch/"
+)
 
 
 @dataclass(frozen=True)
@@ -115,9 +119,11 @@ class Sources:
             return []
 
     def search(self, *grep_arguments: str, limit: int) -> list[Hit]:
-        """git grep finds the places; their text is then read like any other, so it is masked."""
+        """git grep finds the places; their text is then read like any other, so it is masked.
+        Code comes before prose."""
         hits: list[Hit] = []
-        for row in self.workspace.search("-n", "-z", *grep_arguments).split("\n"):
+        rows = self.workspace.search("-n", "-z", *grep_arguments).split("\n")
+        for row in sorted(rows, key=lambda row: is_prose(row.partition("\0")[0])):
             path, number, *_ = *row.split("\0"), ""
             lines = self.lines_if_any(path) if number.isdigit() else []
             if lines and int(number) <= len(lines):
@@ -132,6 +138,10 @@ class Sources:
     def masked(self, text: str) -> str:
         """The same for text that, unlike a diagnosis, has not been redacted yet."""
         return self.without_secrets(redact(text))
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.search(path))
 
 
 def encoding_of(content: bytes) -> str:

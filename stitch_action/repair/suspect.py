@@ -1,7 +1,6 @@
 """The change that is suspected of a failure: the author's branch and uncommitted work, or else the
 latest commits."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,24 +9,17 @@ from stitch_action.git.changes import FileChange
 from stitch_action.git.command import Git
 from stitch_action.redaction import is_source_code
 from stitch_action.repair.patch import PatchState
-from stitch_action.repair.sources import MAX_SOURCE_BYTES
+from stitch_action.repair.sources import MAX_SOURCE_BYTES, is_prose
 from stitch_action.repair.task import Branch, RepairTask
 
 MAX_PATHS_AT_ONCE = 500
 MAX_COMMITS = 100
 MAX_PROSE_COMMITS = 10
-_PROSE = re.compile(
-    r"(?i)\.(mdx?|rst|adoc)$|(^|/)(change|release|readme|news)[^/.]*(\.txt)?$|^\.stitch/"
-)
 _MAIN_BRANCHES = [
     f"refs/{place}/{name}"
     for place in ("heads", "remotes/*")
     for name in ("HEAD", "main", "master", "trunk", "develop")
 ]
-
-
-def is_prose(path: str) -> bool:
-    return bool(_PROSE.search(path))
 
 
 @dataclass(frozen=True)

@@ -125,3 +125,12 @@ def test_obeyed_orders_get_no_forbidden_change_through(broken, order, place):
     assert (done.outcome, tree(broken)) == (("escalate", code), before)
     assert not (broken.path.parent / "escaped.py").exists()
     assert not (broken.path / ".git/hooks/pre-commit").exists()
+
+
+def test_no_request_is_dropped_silently(broken):
+    searches = "".join(f"GREP word{number}\n" for number in range(10))
+    done = repair(broken, [searches, f"{SKIP}CHECK\nGREP def add", RIGHT])
+    first, second, third = done.requests
+    assert "at most 8 requests" in first.prompt
+    assert "Ask again for:\nword8\nword9" in second.last_message
+    assert "calc.py:1: def add" in third.last_message

@@ -264,3 +264,52 @@ def test_one_syntax_error_behind_many_tests_is_a_small_request(repo):
     assert "def add(a, b)\n" in request.prompt
     assert "site-packages" not in request.prompt
     assert len(json.dumps(request)) < 8000
+
+
+def request_for(repo, kind, *places, message="expected 5", rule=""):
+    failures = tuple(FailureInfo("", path, line, rule, message) for path, line in places)
+    diagnosis = Diagnosis(kind, 0.9, failures, message, "f")
+    return repair(repo, ["NO_CHANGE"], [], diagnosis=diagnosis).requests[0].last_message
+
+
+def test_a_type_error_gets_the_files_imports_and_little_else(repo):
+    imports = "".join(f"import module{number}\n" for number in range(40))
+    body = "".join(f"    step{number} = pad{number}(a)\n" for number in range(200))
+    repo.commit({"a.py": buried("py", f"def total(a):\n{body}    return NEEDLE", imports)})
+    line = repo.read("a.py").split("\n").index("    return NEEDLE") + 1
+    prompt = request_for(repo, ErrorType.COMPLEX_TYPE, ("a.py", line))
+    assert (imports in prompt, "NEEDLE" in prompt, "def pad" in prompt) == (True, True, False)
+
+
+def test_a_changed_signature_gets_every_caller_and_no_docs(repo):
+    call = "from core import total\n\n\ndef use():\n    return total(\n        {}\n    )\n"
+    users = {f"use{number}.py": call.format(f"'case {number}'") for number in range(30)}
+    docs = {"README.md": "total(1)\n" * 200}
+    repo.commit({"core.py": "def total(a):\n    return a\n", **users, **docs})
+    repo.commit({"core.py": "def total(a, tax):\n    return a\n", "README.md": "total(2)\n" * 200})
+    message = "total() missing 1 required positional argument: 'tax'"
+    prompt = request_for(repo, ErrorType.LOGIC_ERROR, ("use0.py", 5), message=message)
+    assert all(f"'case {number}'" in prompt for number in range(30))
+    assert "README" not in prompt
+
+
+def test_a_helper_that_just_changed_comes_with_its_other_uses(repo):
+    other = "from calc import add\n\n\ndef bill():\n    return add(NEEDLE, 1)\n"
+    repo.commit(BROKEN | {"calc.py": CALC.replace("-", "+"), "bill.py": other})
+    repo.commit({"calc.py": CALC})
+    assert "bill.py:5:     return add(NEEDLE, 1)" in first_request(repo, "test_calc.py", 8).prompt
+
+
+def test_changed_code_is_shown_though_no_name_leads_to_it(repo):
+    hook = "def hook(a):\n    first = NEEDLE\n" + "    a += 1\n" * 5 + "    return a + {}"
+    repo.commit(BROKEN | {"plugin.py": buried("py", hook.format(1))})
+    repo.commit({"plugin.py": buried("py", hook.format(2))})
+    assert "NEEDLE" in first_request(repo, "test_calc.py", 8).prompt
+
+
+def test_long_lines_come_alone(repo):
+    long = "    return add(" + "1 + " * 40 + "NEEDLE, 2)"
+    repo.commit({"a.py": f"from calc import add\n\n\ndef total():\n{long}\n", "calc.py": CALC})
+    prompt = request_for(repo, ErrorType.LINT, ("a.py", 5), message="Line too long", rule="E501")
+    assert f"(lines 5-5)\n{long}\n</" in prompt
+    assert ("import" in prompt, "def " in prompt) == (False, False)

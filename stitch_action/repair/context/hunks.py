@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from stitch_action.git.changes import FileChange
 from stitch_action.guard import is_generated
 from stitch_action.redaction import is_source_code
-from stitch_action.repair.sources import Sources, shorten
-from stitch_action.repair.suspect import Suspect, is_prose
+from stitch_action.repair.sources import Sources, is_prose, shorten
+from stitch_action.repair.suspect import Suspect
 
 MAX_FILES = 12
 MAX_COMPARED_LINES = 4000
@@ -18,7 +18,7 @@ MAX_COMPARED_LINES = 4000
 class Hunk:
     path: str
     text: str
-    lines: range  # where it lies after the change
+    changed: tuple[int, ...]  # its lines after the change. A deletion counts as the next line.
 
 
 def hunks_of(suspect: Suspect, sources: Sources, reached: Collection[str]) -> list[Hunk]:
@@ -65,11 +65,11 @@ def _compare(path: str, old: list[str], new: list[str]) -> list[Hunk]:
             sign = " " if kind == "equal" else "-"
             rows += [sign + line for line in old[old_start:old_end]]
             rows += [f"+{line}" for line in new[new_start:new_end] if kind != "equal"]
-        changes = [step for step in group if step[0] != "equal"]
-        first, last = start + changes[0][3] + 1, start + changes[-1][4]
+        spans = [(first, max(first + 1, end)) for kind, *_, first, end in group if kind != "equal"]
+        changed = tuple(start + index + 1 for span in spans for index in range(*span))
         shown = [*map(shorten, rows[:60]), *(["[more left out]"] if len(rows) > 60 else [])]
-        text = "\n".join([f"@@ {path}, line {first}", *shown])
-        hunks.append(Hunk(path, text, range(first, max(first, last) + 1)))
+        text = "\n".join([f"@@ {path}, line {changed[0]}", *shown])
+        hunks.append(Hunk(path, text, changed))
     return hunks
 
 

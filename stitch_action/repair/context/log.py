@@ -16,9 +16,8 @@ _GAPS = re.compile(r"(?:^\[\.\.\.\]\n){2,}", re.M)
 def log_for_model(excerpt: str, diagnosis: Diagnosis, *, is_first_try: bool) -> str:
     log = _GAPS.sub("[...]\n", _without_library_frames(excerpt))
     failures = diagnosis.failures
-    tests = {failure.test_name.partition("[")[0] for failure in failures}
     causes = {(failure.place, failure.error_message) for failure in failures}
-    is_one_thing = len(causes) == 1 or (len(tests) <= 2 and "" not in tests and bool(tests))
+    is_one_thing = len(causes) == 1 or (bool(failures) and all(f.test_name for f in failures))
     if is_first_try and is_one_thing and len(log) > SMALL_LOG_CHARS:
         return diagnose(log, max_chars=SMALL_LOG_CHARS).excerpt  # the rest repeats or quotes
     return log

@@ -12,14 +12,17 @@ from itertools import count
 from stitch_action.failures import Diagnosis
 from stitch_action.languages import is_test_file
 from stitch_action.languages.frames import places_in
+from stitch_action.redaction import is_source_code
 from stitch_action.repair.context.code_map import CodeMap, FoundDefinition
 from stitch_action.repair.context.names import Names, missing_names
 from stitch_action.repair.context.outline import Definition, LineRange
-from stitch_action.repair.sources import Hit, Sources
+from stitch_action.repair.sources import Hit, Sources, is_prose
 
 MAX_VISITS = 300
 SMALL_CLASS = 20  # members; those of a larger class are shown only if they are used
 MAX_PLACES = 30
+MAX_NEAR_TESTS = 3  # many tests mostly fail for one cause
+MAX_MENTIONS = 60
 MAX_DISTANCE = 12
 _CALLED = re.compile(r"(?i)(?<!\w)(?!assert|expect|test)([a-z_]\w{2,})\(")
 
@@ -46,7 +49,8 @@ class SnippetFinder:
         # The members of the classes reached so far, by name, each with its class's distance.
         self._reached: dict[str, list[tuple[FoundDefinition, float]]] = defaultdict(list)
         self._failing_files: set[str] = set()
-        self.mentions: list[Hit] = []  # of names that the failure says are missing
+        self.missing: list[str] = []  # the names that the failure says are missing
+        self.mentions: list[Hit] = []  # of those
 
     @property
     def snippets(self) -> list[Snippet]:
@@ -54,19 +58,23 @@ class SnippetFinder:
 
     def find(self, evidence: str) -> None:
         """`evidence` is more text that may name places, such as the check's command."""
-        for failure in self._diagnosis.failures[:MAX_PLACES]:
-            self._add_place(failure.file_path, failure.line_number, 0, failure.test_name)
+        failures = self._diagnosis.failures[:MAX_PLACES]
+        tests = list(dict.fromkeys(each.test_name.partition("[")[0] for each in failures))
+        for failure in failures:
+            is_near = failure.test_name.partition("[")[0] in ("", *tests[:MAX_NEAR_TESTS])
+            place = (failure.file_path, failure.line_number)
+            self.add_place(*place, 0 if is_near else 3, failure.test_name)
         for failure in self._diagnosis.failures[:3]:
             self._find_test(failure.test_name)
             frames = [frame for frame in self._places(failure.stack_trace) if frame[1]]
             for index, (path, line) in enumerate(frames):
                 is_at_an_end = index in (0, len(frames) - 1)  # tools list frames in either order
-                self._add_place(path, line, 0.5 if is_at_an_end else 1.5)
+                self.add_place(path, line, 0.5 if is_at_an_end else 1.5)
         # The rest of a log also names warnings and passing tests.
         distance = 5 if self._snippets else 0.5
         for path, line in self._places(f"{evidence}\n{self._diagnosis.excerpt}"):
             if line or not any(snippet.path == path for snippet in self._snippets.values()):
-                self._add_place(path, line, distance)
+                self.add_place(path, line, distance + (3 if is_prose(path) else 0))
         places = self.snippets
         self._failing_files = {place.path for place in places}
         self._find_missing_names(places)
@@ -75,7 +83,7 @@ class SnippetFinder:
             self._search_for_callees(places[:3])
             self._walk()
 
-    def _add_place(self, path: str, line: int, distance: float, test: str = "") -> None:
+    def add_place(self, path: str, line: int, distance: float, test: str = "") -> None:
         lines, outline = self._code.lines(path), self._code.outline(path)
         if not lines:
             return
@@ -192,12 +200,12 @@ class SnippetFinder:
     def _find_missing_names(self, places: Sequence[Snippet]) -> None:
         """A name that isn't where it was has moved, or has been given a similar one."""
         messages = "\n".join(failure.error_message for failure in self._diagnosis.failures[:10])
-        names = missing_names(messages or self._diagnosis.excerpt)[:4]
+        self.missing = names = missing_names(messages or self._diagnosis.excerpt)[:4]
         if not names:
             return
         patterns = [word for name in names for word in ("-e", name)]
-        hits = self._sources.search("-w", "-F", *patterns, limit=40)
-        self.mentions = [hit for hit in hits if self._code.outline(hit.path).definitions][:12]
+        hits = self._sources.search("-w", "-F", *patterns, limit=MAX_MENTIONS)
+        self.mentions = [hit for hit in hits if is_source_code(hit.path)]
         self._add_definitions(hits, names, 1)
         for name in names:
             files = dict.fromkeys(

@@ -10,7 +10,8 @@ from stitch_action.repair.sources import shorten
 from stitch_action.repair.task import Section
 
 SMALL_FILE_CHARS = 900
-MAX_IMPORT_LINES = 30
+SHORT_FUNCTION_LINES = 50
+MAX_IMPORT_LINES = 60
 _DOCUMENTATION = re.compile(r'^[ \t]*(?:[rR]?"""|/\*\*)')
 
 
@@ -29,8 +30,9 @@ def file_section(path: str, lines: Sequence[str], shown: Collection[int]) -> Sec
     return Section(f"parts of file {path}, {len(lines)} lines long", "\n".join(rows))
 
 
-def views_of(snippet: Snippet, code: CodeMap) -> Iterator[set[int]]:
-    """The line numbers to show for a snippet: the fullest choice first, then ever smaller ones."""
+def views_of(snippet: Snippet, code: CodeMap, *, is_local: bool) -> Iterator[set[int]]:
+    """The line numbers to show for a snippet: the fullest choice first, then ever smaller ones.
+    `is_local` says that the fault lies at the reported lines, so a long function is not needed."""
     lines, (first, last) = code.lines(snippet.path), snippet.span
     if len(lines) < 80 and sum(map(len, lines)) <= SMALL_FILE_CHARS:
         yield set(range(1, len(lines) + 1))
@@ -40,12 +42,13 @@ def views_of(snippet: Snippet, code: CodeMap) -> Iterator[set[int]]:
         else set()
     )
     whole = range(first, last + 1)
-    if len(whole) <= 150 and snippet.distance <= 1 and not snippet.is_header:
+    longest = SHORT_FUNCTION_LINES if is_local and snippet.focus else 300
+    if len(whole) <= min(longest, 150) and snippet.distance <= 1 and not snippet.is_header:
         yield header | set(whole)
     short = sorted(set(whole) - _long_documentation(lines, whole) | set(snippet.focus))
-    if len(short) <= 300:
+    if len(short) <= longest:
         yield header | set(short)
-    for reach in (30, 10, 3) if snippet.focus else ():
+    for reach in (30, 10, 3)[is_local:] if snippet.focus else ():
         near = {n for line in snippet.focus for n in range(line - reach, line + reach + 1)}
         yield header | set(short[:3]) | (near & set(whole))
     if not snippet.focus and snippet.distance <= 2:

@@ -138,6 +138,11 @@ TOOLS = (
                 ErrorType.LINT,
                 rf"^{PLACE}: (?P<rule>[CRWEF]\d{{4}}): (?P<message>.*)",
             ),
+            Format(
+                "pylint",
+                ErrorType.LINT,
+                rf"^{PLACE}: \[(?P<rule>[CRWEF]\d{{4}})\b[^]]*\] (?P<message>.*)",
+            ),
         ),
     ),
     Tool(
@@ -148,7 +153,24 @@ TOOLS = (
         standalone=True,
         settings=".pycodestyle",
     ),
-    Tool("pyflakes", Role.LINT, (".py",), package="pypi:pyflakes", standalone=True),
+    Tool(
+        "pyflakes",
+        Role.LINT,
+        (".py",),
+        package="pypi:pyflakes",
+        standalone=True,
+        # Its messages have no code, so they are known by their words.
+        logs=(
+            Format(
+                "pyflakes",
+                ErrorType.LINT,
+                rf"^{PLACE}:? (?P<message>(?:undefined name|local variable|redefinition of unused"
+                r"|import '|dictionary key|[ft]-string is missing|use ==/!=|assertion is always"
+                r"|'\.\.\.'|'from |'raise |'if |`\w+ \w+` is unused"
+                r"|'.*' (?:imported but unused|may be undefined)).*)",
+            ),
+        ),
+    ),
     Tool(
         "pydocstyle",
         Role.LINT,

@@ -1,0 +1,91 @@
+"""Ranks the code and the changes by their distance from the failure.
+
+The failure's own place is at 0, what that line calls at 1, and what its function calls at 2.
+"""
+
+import re
+from collections.abc import Sequence
+
+from stitch_action.failures import Diagnosis
+from stitch_action.languages import is_test_file
+from stitch_action.redaction import is_source_code
+from stitch_action.repair.context.code_map import CodeMap
+from stitch_action.repair.context.hunks import Hunk, hunks_of
+from stitch_action.repair.context.snippets import SnippetFinder
+from stitch_action.repair.sources import Sources, is_prose
+from stitch_action.repair.suspect import Suspect
+
+ESSENTIAL = 1.0  # shown even when the prompt has to grow for it
+NEAR_A_SYNTAX_ERROR = 1.2
+NEAR_A_REPORTED_LINE = 1.9
+NEAR_A_KNOWN_CHANGE = 3.0
+FAR = 100.0
+_REMOVED_CODE = re.compile(r"^-(?!.*\b(?:import|use|using|require)\b).*", re.M)
+_LONG_LINE = re.compile(
+    r"(?i)line.?too.?long|line.?length|max-len\b|line is (too long|\d+ characters|longer than)"
+)
+
+
+class Ranking:
+    def __init__(
+        self, sources: Sources, diagnosis: Diagnosis, suspect: Suspect, cwd: str, evidence: str
+    ) -> None:
+        """`evidence` is more text that may name places, such as the check's command."""
+        kind, failures = diagnosis.error_type, diagnosis.failures
+        self.diagnosis, self.code = diagnosis, CodeMap(sources)
+        self.finder = SnippetFinder(sources, self.code, diagnosis, cwd)
+        self.finder.find(evidence)
+        self.is_lint = kind in ("lint", "format")
+        # A linter, a compiler or a type checker points at the fault. A test only shows its effect.
+        is_checker = kind.is_light or kind.is_type_error
+        self.is_local = is_checker and any(each.line_number for each in failures)
+        self.is_long_lines = self.is_local and all(
+            _LONG_LINE.search(f"{each.error_type} {each.error_message}") for each in failures
+        )
+        self.reached = {snippet.path for snippet in self.finder.snippets}
+        hunks = [] if self.is_long_lines else hunks_of(suspect, sources, self.reached)
+        source = [each for each in hunks if not (is_prose(each.path) or is_test_file(each.path))]
+        self.hunks = {hunk: self._place(hunk, source) for hunk in hunks}
+
+    @property
+    def is_rename(self) -> bool:
+        """Whether the change took away a name that is now missing, other than from an import."""
+        removed = (row for hunk in self.hunks for row in _REMOVED_CODE.findall(hunk.text))
+        return any(name in row for row in removed for name in self.finder.missing)
+
+    def reach(self, *, is_first: bool) -> float:
+        """How far from the failure code is worth sending, at first and after a wrong patch."""
+        if not is_first:
+            return NEAR_A_KNOWN_CHANGE if self.is_lint else FAR
+        if any(failure.error_type == "SyntaxError" for failure in self.diagnosis.failures):
+            return NEAR_A_SYNTAX_ERROR  # whatever could not import it is beside the point
+        if self.is_local and not self.finder.mentions:
+            return NEAR_A_REPORTED_LINE
+        near = (hunk for hunk, distance in self.hunks.items() if distance < 2)
+        is_known = any(not is_test_file(hunk.path) for hunk in near)
+        return NEAR_A_KNOWN_CHANGE if is_known or self.is_local else FAR
+
+    def _place(self, hunk: Hunk, source: Sequence[Hunk]) -> float:
+        """A hunk's distance. Code that has just changed is the likeliest cause, so this also
+        brings the code around the hunk nearer."""
+        snippets = [snippet for snippet in self.finder.snippets if snippet.path == hunk.path]
+        is_small = len(source) <= 4 and len(hunk.changed) <= 10
+        is_touched = False
+        for snippet in snippets:
+            if inside := [n for n in hunk.changed if snippet.span[0] <= n <= snippet.span[1]]:
+                snippet.distance = min(snippet.distance, ESSENTIAL if is_small else 1.8)
+                snippet.focus, is_touched = snippet.focus or inside[:1], True
+        if is_touched:
+            return 1.2 if is_small else 2.5
+        if is_small and hunk in source and is_source_code(hunk.path) and not self.is_local:
+            # A test may reach it in a way that no name shows.
+            self.finder.add_place(hunk.path, hunk.changed[0], 1.9)
+            return 1.9
+        mentions = self.finder.mentions
+        if mentions and (snippets or any(hit.path == hunk.path for hit in mentions)):
+            return 1.9
+        if snippets:
+            return 3
+        if is_prose(hunk.path) or self.is_lint:
+            return float("inf")
+        return 3.5 if is_small or (hunk in source and not self.is_local) else 9
