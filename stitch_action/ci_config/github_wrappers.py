@@ -28,6 +28,10 @@ _CARGO = Wrapper("cargo", {"command": "", "args": ""})
 _CLIPPY = Wrapper("cargo clippy", {"args": ""})
 _GRADLE = Wrapper("./gradlew", {"arguments": ""}, only_with="arguments")
 _COMPOSER = Wrapper("composer install --no-interaction", {"composer-options": ""})
+_COMPOSER_UPDATES = {
+    "highest": "composer update --no-interaction",
+    "lowest": "composer update --no-interaction --prefer-lowest --prefer-stable",
+}
 _WRAPPERS = {
     "astral-sh/ruff-action": _RUFF,
     "chartboost/ruff-action": _RUFF,
@@ -109,7 +113,6 @@ def folder_of(inputs: Mapping[str, str]) -> str:
 def _command(wrapper: Wrapper, inputs: Mapping[str, str]) -> str:
     if wrapper is _GRADLE and inputs.get("gradle-version", "wrapper") != "wrapper":
         return "gradle"
-    if wrapper is _COMPOSER and inputs.get("dependency-versions") in ("highest", "lowest"):
-        lowest = " --prefer-lowest --prefer-stable" * (inputs["dependency-versions"] == "lowest")
-        return f"composer update --no-interaction{lowest}"
+    if wrapper is _COMPOSER:
+        return _COMPOSER_UPDATES.get(inputs.get("dependency-versions", ""), wrapper.command)
     return wrapper.command

@@ -92,6 +92,11 @@ def is_in_ci() -> bool:
     return any(map(variable, ("CI", "GITHUB_ACTIONS", "GITHUB_EVENT_PATH", "CI_PIPELINE_ID")))
 
 
+def running_workflow_path() -> str:
+    """The file of the GitHub workflow that stitch is running in; empty if there is none."""
+    return (variable("GITHUB_WORKFLOW_REF") or "").partition("@")[0].split("/", 2)[-1]
+
+
 def checked_url(url: str, source: str) -> str:
     try:
         parts = urlsplit(url)

@@ -11,7 +11,7 @@ from stitch_action.ci_config.github_workflow import Workflow
 from stitch_action.ci_config.scope import Scope, scope_of
 from stitch_action.ci_config.trying import is_on_hosted_runner, may_try
 from stitch_action.config.loading import ReadFile
-from stitch_action.config.settings import variable
+from stitch_action.config.settings import running_workflow_path
 from stitch_action.errors import FixError
 from stitch_action.forges.protocol import Job, Run
 from stitch_action.lifecycle.checkout import Checkout
@@ -111,7 +111,7 @@ def wakes_stitch(context: Context, run: Run) -> bool:
     workflow = workflow_at(context, run.workflow_path)
     if run.trigger == "dispatch" or (workflow and workflow.deploys):
         return False
-    own_path = (variable("GITHUB_WORKFLOW_REF") or "").partition("@")[0].split("/", 2)[-1]
+    own_path = running_workflow_path()
     own = workflow_at(context, own_path) if own_path else None
     # With `run-name`, the run is not named after its workflow.
     return own is None or own.watches(workflow.name if workflow else run.workflow)

@@ -15,7 +15,7 @@ from stitch_action.ci_config.lines import StepLines, StepReader, with_earlier_re
 from stitch_action.ci_config.replay import check_from_lines, leaves_checkout
 from stitch_action.config.loading import ReadFile
 from stitch_action.config.schema import Config
-from stitch_action.config.settings import variable
+from stitch_action.config.settings import running_workflow_path, variable
 from stitch_action.errors import FixError
 from stitch_action.project_files import decoded, folder_reader
 from stitch_action.shell import UNKNOWN_VALUE, Kind
@@ -47,7 +47,7 @@ def lint_checks(root: Path, files: Collection[str], config: Config) -> list[Chec
 def _this_job(root: Path, read: ReadFile) -> JobDefinition:
     """It has no steps if it is defined in another repository, for which the step has no token."""
     if name := variable("GITHUB_JOB"):
-        path = (variable("GITHUB_WORKFLOW_REF") or "").partition("@")[0].split("/", 2)[-1]
+        path = running_workflow_path()
         # A local runner, such as act, gives only the workflow's name.
         workflows = [CiFiles(read, "github").workflow(path)] if path else project_workflows(root)
         own = (w for w in workflows if path or w.is_listed_in([variable("GITHUB_WORKFLOW") or ""]))

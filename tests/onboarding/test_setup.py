@@ -120,14 +120,14 @@ def test_commands_and_closed_pull_requests_start_a_runner_and_other_comments_do_
 @pytest.mark.parametrize(
     ("platform", "token"), [("github", "default"), ("github", "app"), ("gitlab", "pat")]
 )
-def test_what_it_writes_leads_to_a_pull_request_proven_by_ci(repo, ask, make_team, platform, token):
+def test_what_it_writes_leads_to_a_suggestion_proven_by_ci(repo, ask, make_team, platform, token):
     team = make_team(platform, token=token)
     forge = team.forge
     repo.write(PROJECT | forge.ci_files({"lint": LINT}))
     assert ask("setup")["platform"] == platform
     forge.push(files_of(repo))
     forge.drop_events()
-    team.propose(UNUSED_IMPORT)
+    pull = team.propose(UNUSED_IMPORT)
     results = []
     while forge.events:
         run = forge.events[0].run
@@ -136,7 +136,9 @@ def test_what_it_writes_leads_to_a_pull_request_proven_by_ci(repo, ask, make_tea
             assert starts_a_runner(repo, run.state, run.branch, run.attempt)
         results.append(team.next_event())
     assert (results[-1]["status"], results[-1]["proof"]) == ("fixed", "ci")
-    assert [pull.base for pull in team.fix_pulls] == ["feature"]
+    assert team.fix_pulls == []
+    forge.apply_suggestions(pull)
+    assert b"import os" not in forge.files("feature")["shop.py"]
 
 
 @pytest.mark.parametrize(

@@ -71,3 +71,13 @@ def test_it_refuses_to_run_outside_a_job(repo):
     repo.commit(PROJECT)
     done = repo.stitch("step", ".")
     assert (done.code, "only inside a CI job" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("env", "is_repeated"), [({}, True), ({"A": "${{ secrets.A }}"}, False)])
+def test_a_task_with_an_unread_part_is_not_repeated_beside_a_secret(
+    repo, step, tmp_path, env, is_repeated
+):
+    makefile = f"lint:\n\tmkfifo {tmp_path}/ran || true\n\truff check .\n"
+    repo.commit(PROJECT | workflow(run="make lint", env=env) | {"Makefile": makefile})
+    step()
+    assert (tmp_path / "ran").exists() == is_repeated

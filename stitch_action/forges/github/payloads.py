@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from stitch_action.config.settings import variable
+from stitch_action.config.settings import running_workflow_path, variable
 from stitch_action.forges import drafts
 from stitch_action.forges.protocol import (
     Comment,
@@ -98,8 +98,8 @@ def is_own_workflow(run: shapes.GitHubRun) -> bool:
     """Whether this is a run of the workflow that stitch is running in, woken by another run."""
     if run.get("event") != "workflow_run":
         return False
-    if reference := variable("GITHUB_WORKFLOW_REF"):
-        return _without_ref(reference).split("/", 2)[-1] == _without_ref(run.get("path") or "")
+    if path := running_workflow_path():
+        return path == _without_ref(run.get("path") or "")
     return run.get("name") == variable("GITHUB_WORKFLOW")
 
 
