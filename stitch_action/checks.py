@@ -29,6 +29,11 @@ class Check:
     ran_at: str = field(default="", compare=False)  # in CI; no later release is installed for it
     fetched_tools: tuple[str, ...] = ()  # as "black 23.1.0"; `env` puts them first on PATH
 
+    @property
+    def has_setup_env(self) -> bool:
+        """Its set-up may then save a secret, as in ~/.npmrc, so it shares no home with others."""
+        return any(step.passed_env for step in self.setup)
+
 
 @dataclass(frozen=True)
 class CommandResult:

@@ -31,6 +31,7 @@ def fix_through_ci(
         forge.runner = lambda job, files: ("failure", log)
         plan = Plan(place.name, place.job.key, [Step(place.step, place.command)])
         about = {"branch": "feature", "sha": sha, "tested": sha, "actor": "dev", "workflow": "CI"}
+        about["created_at"] = project.committed_at
         run = forge.add_run([plan], trigger="push", path=place.path, **about)
         if project.platform == "gitlab":
             run.own_job = forge.add_job(run, OWN_JOB)

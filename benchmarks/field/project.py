@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path, PurePath
 
@@ -58,6 +59,11 @@ class Project:
     @cached_property
     def platform(self) -> str:
         return "gitlab" if (self.root / GITLAB_FILE).exists() else "github"
+
+    @cached_property
+    def committed_at(self) -> str:
+        seconds = int(Git(self.root).text("log", "-1", "--format=%ct"))
+        return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
 
     @cached_property
     def language(self) -> str:

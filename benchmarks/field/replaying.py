@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchmarks.field.project import Place, Project
 from stitch_action.checks import Check, CommandResult, Runner
@@ -20,6 +20,7 @@ from stitch_action.sandbox import open_sandbox
 class Sandbox:
     platform: str
     run: CiRun
+    ran_at: str  # when HEAD was committed
     runner: Runner
     patch: PatchState
 
@@ -34,6 +35,7 @@ class Sandbox:
             run=self.run,
             whole_job=True,
         )
+        check = replace(check, ran_at=self.ran_at)
         with self.patch.installing():
             return check, self.runner.prepare(check, {})
 
@@ -57,4 +59,6 @@ def sandbox_for(project: Project) -> Iterator[Sandbox]:
             if runner is None:
                 raise SystemExit("This machine offers no isolation. Run as root, or in a VM.")
             run = CiRun("1", "acme/widgets", sha, "feature", "main")
-            yield Sandbox(project.platform, run, runner, PatchState(workspace))
+            yield Sandbox(
+                project.platform, run, project.committed_at, runner, PatchState(workspace)
+            )

@@ -62,30 +62,33 @@ class JobLine:
         return bool(self.kind & (Kind.UNKNOWN if is_known_install else Kind.UNREAD))
 
     @property
+    def gets_passwords(self) -> bool:
+        """A known install or build does, unless it would save them, as `pip config set` may."""
+        fetches = self.kind & (Kind.INSTALL | Kind.BUILD) and not self.kind & JUDGES
+        saves = any("config" in command.work[:3] for command in self.script.reading.commands)
+        return bool(fetches) and not (self.is_unknown or saves)
+
+    @property
     def is_context(self) -> bool:
         """Whether the later lines of its step depend on it, as on `cd` or `export`."""
         sets = self.kind & CONTEXT or re.match(r"(source|\.|eval) |\w+ *\(\)", self.text)
-        return bool(sets) and not self.kind & (Kind.CHECK | Kind.INSTALL | Kind.FILES)
+        works = self.kind & (Kind.CHECK | Kind.INSTALL | Kind.FILES) or "GITHUB_ENV" in self.text
+        return bool(sets) and not works
 
 
 def setup_steps(job: JobDefinition, lines: Sequence[JobLine]) -> Iterator[Check]:
-    """A step is cut between its known and unknown lines, as only known installs get passwords."""
-
-    def is_trusted(line: JobLine) -> bool:
-        return not (line.is_unknown or line.kind & JUDGES)
-
+    """A step is cut around the lines that get passwords, so that no other line can save one."""
     for _, same_step in groupby(lines, lambda line: line.place):
         context: list[JobLine] = []
-        for trusted, group in groupby(same_step, is_trusted):
+        for gets_passwords, group in groupby(same_step, lambda line: line.gets_passwords):
             own = list(group)
-            before = [line for line in context if is_trusted(line) or not trusted]
+            before = [line for line in context if not (gets_passwords and line.is_unknown)]
             context += [line for line in own if line.is_context]
             run = "\n".join([*_entering(own[0].step), *map(_as_context, before), _joined(own)])
             if own[0].step.optional:
                 run = f"set +e\n{run}\ntrue"
             if any(line.kind & ~CONTEXT or "GITHUB_" in line.text for line in own):
-                installs = any(line.kind & (Kind.INSTALL | Kind.BUILD) for line in own)
-                yield replace(as_check(job, own[0].step, run), gets_passwords=trusted and installs)
+                yield replace(as_check(job, own[0].step, run), gets_passwords=gets_passwords)
 
 
 def check_script(lines: Sequence[JobLine], start: int, culprit: int) -> str:

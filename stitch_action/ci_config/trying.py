@@ -26,7 +26,9 @@ def are_hosted_labels(labels: Iterable[str]) -> bool:
 
 
 def is_on_hosted_runner() -> bool:
-    if variable("RUNNER_ENVIRONMENT") == "self-hosted":
+    # act and gitlab-ci-local pose as a runner on a laptop.
+    is_imitation = variable("ACT") or variable("GITLAB_CI") == "false"
+    if is_imitation or variable("RUNNER_ENVIRONMENT") == "self-hosted":
         return False
     if server := variable("CI_SERVER_HOST") or urlsplit(variable("CI_SERVER_URL") or "").hostname:
         runner = os.environ.get("CI_RUNNER_DESCRIPTION", _GITLAB_RUNNERS)

@@ -60,7 +60,7 @@ class HostSandbox:
 
     def _setup_for(self, check: Check) -> JobSetup:
         steps = [(step.run, step.cwd) for step in check.setup]
-        key = str((self._generation, steps, job_versions(check), check.image))
+        key = str((self._generation, steps, job_versions(check), check.image, check.has_setup_env))
         if key not in self._setups:
             folder = self._machine.home / f"environment-{len(self._setups)}"
             self._setups[key] = JobSetup(JobEnvironment(self._machine, check, folder))

@@ -26,7 +26,9 @@ class Machine:
         self.settings = indexes.install_settings()
         has_no_mounts = isolation.uid is not None and not isolation.namespaces
         self.toolchain_cache = host_paths.toolchain_cache(for_any_uid=has_no_mounts)
+        self.private_home = state / "private"
         (self.home / "tmp").mkdir(parents=True)
+        (self.private_home / "tmp").mkdir(parents=True)
         shims.write_shims(self.shims, self.uv, has_namespaces=isolation.namespaces)
         shims.write_placeholders(self.placeholders)
 
@@ -34,6 +36,7 @@ class Machine:
 class JobEnvironment:
     def __init__(self, machine: Machine, check: Check, folder: Path) -> None:
         self.machine, self.folder, self._ran_at = machine, folder, check.ran_at
+        self._home = machine.private_home if check.has_setup_env else machine.home
         self.path: list[str] = []  # what set-up has put first on PATH
         self.env: dict[str, str] = {}
         read = folder_reader(machine.root)
@@ -79,12 +82,12 @@ class JobEnvironment:
 
     def _execute(self, step: Check, settings: Mapping[str, str]) -> CommandResult:
         machine, cwd = self.machine, self.machine.root / step.cwd
-        path = [machine.shims, *self.path, machine.uv.parent, machine.home / ".local/bin"]
+        path = [machine.shims, *self.path, machine.uv.parent, self._home / ".local/bin"]
         path += [*self.toolchains.path, *(top / "node_modules/.bin" for top in (cwd, machine.root))]
         path += [os.environ["PATH"], machine.placeholders]
         base = {
-            **environment.sandbox_variables(str(machine.root), str(machine.home)),
-            **toolchain_variables(machine.home, machine.settings),
+            **environment.sandbox_variables(str(machine.root), str(self._home)),
+            **toolchain_variables(self._home, machine.settings),
             **self.toolchains.env,
             **settings,
             **self.env,

@@ -52,7 +52,9 @@ class JobSetup:
         }
         if self._problem is None:
             self._problem = self._set_up(check)
-        return self._problem or self._install_tools(check, check)
+        if self._problem and not check.tried:
+            return self._problem
+        return self._install_tools(check, check) or self._problem
 
     def provide(self, check: Check, tool: str, version: str | None) -> str | None:
         if not toolchain_for(tool):

@@ -46,7 +46,7 @@ class Sandbox:
     ) -> None:
         self.is_isolated = is_isolated  # a laptop may offer no isolation, and still run known steps
         self._root, self._host, self._cleanup, self._time_limit = root, host, cleanup, time_limit
-        self._containers: dict[str, Runner | None] = {}
+        self._containers: dict[tuple[str, bool], Runner | None] = {}
 
     @cached_property
     def engine(self) -> "DockerClient | None":
@@ -90,10 +90,10 @@ class Sandbox:
     def _runner_for(self, check: Check) -> Runner | None:
         if self._host and not check.image:
             return self._host
-        image = _image_for(check)
-        if image not in self._containers:
-            self._containers[image] = self._start(image)
-        return self._containers[image] or self._host
+        key = (_image_for(check), check.has_setup_env)
+        if key not in self._containers:
+            self._containers[key] = self._start(key[0])
+        return self._containers[key] or self._host
 
     def _start(self, image: str) -> Runner | None:
         from stitch_action.sandbox.container import ENGINE_ERRORS, ContainerSandbox

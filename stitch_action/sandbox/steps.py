@@ -1,7 +1,7 @@
 """Does for a job's steps what the forge's runner does: one step can hand values to the next.
 
 It is all shell, so it works the same in a container, and stitch never reads what a step wrote.
-`ci_config/whole_job.py` writes the scripts that call these functions.
+`ci_config/job_scripts.py` writes the scripts that call these functions.
 """
 
 from collections.abc import Callable, Mapping

@@ -124,6 +124,8 @@ SAAS = "3-blue.saas-linux-small-amd64.runners-manager.gitlab.com/default"
         ({"CI": "true"}, False),
         ({"GITHUB_ACTIONS": "true", "RUNNER_ENVIRONMENT": "github-hosted"}, True),
         ({"GITHUB_ACTIONS": "true", "RUNNER_ENVIRONMENT": "self-hosted"}, False),
+        ({"GITHUB_ACTIONS": "true", "ACT": "true"}, False),
+        (GITLAB_COM | {"GITLAB_CI": "false"}, False),
         (GITLAB_COM | {"CI_RUNNER_DESCRIPTION": SAAS}, True),
         (GITLAB_COM | {"CI_RUNNER_DESCRIPTION": "office-box"}, False),
         (GITLAB_COM | {"CI_RUNNER_DESCRIPTION": ""}, False),

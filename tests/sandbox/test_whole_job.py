@@ -5,6 +5,7 @@ import secrets
 import pytest
 import yaml
 
+from stitch_action.checks import Check
 from stitch_action.ci_config.ci_run import CiRun
 from stitch_action.ci_config.discovery import check_for_job
 from stitch_action.config.schema import Config
@@ -33,6 +34,7 @@ def replay(checkout):
             )
             return sandbox.prepare(check, {}), lambda: sandbox.run(check)
 
+        start.sandbox = sandbox
         yield start
 
 
@@ -104,26 +106,32 @@ def test_a_value_from_one_run_does_not_decide_the_next(replay, checkout):
     assert not run().passed
 
 
-def test_only_known_installs_get_index_passwords(checkout, monkeypatch, request):
+def test_an_unknown_step_sees_no_password_and_none_is_left_for_it(checkout, monkeypatch, request):
     password = secrets.token_hex(8)
     monkeypatch.setenv("NPM_CONFIG_REGISTRY", f"https://me:{password}@index.invalid")
     monkeypatch.setenv("HTTPS_PROXY", f"http://me:{password}@proxy.invalid:3128")
-    spy = "perl -e 'print %ENV' >>"
+    monkeypatch.setenv("INDEX_KEY", password)
+    spy = "{ perl -e 'print %ENV'; cat ~/.npmrc || true; } >> unknown"
     script = [
         "sh setup",
-        "apt-get install -y jq > /dev/null && env >> known",
-        f"{spy} unknown",
+        'apt-get install "$NPM_CONFIG_REGISTRY" "$(env > known)"',
+        'echo "registry=$NPM_CONFIG_REGISTRY" >> ~/.npmrc && apk add jq',
+        spy,
         "apk add jq",
-        f"{spy} unknown; false",
+        f"{spy}; false",
     ]
-    files = {"setup": f"apt-get update\n{spy} unknown"}
+    saving = Check("set-up", "echo $INDEX_KEY >> ~/.npmrc", passed_env=("INDEX_KEY",))
+    configured = Check("another job", "cat ~/.npmrc", setup=(saving,))
+    replay = request.getfixturevalue("replay")
+    assert replay.sandbox.prepare(configured, {}) == ""
 
-    _, run = request.getfixturevalue("replay")({"script": script}, files=files)
+    _, run = replay({"script": script}, files={"setup": f"apt-get update\n{spy}"})
 
     assert not run().passed
+    assert password in replay.sandbox.run(configured).output
     assert password in (checkout.path / "known").read_text()
-    assert "GITLAB_CI" in (seen := (checkout.path / "unknown").read_text())
-    assert password not in seen
+    seen = (checkout.path / "unknown").read_text()
+    assert ("GITLAB_CI" in seen, "registry=" in seen, password in seen) == (True, True, False)
 
 
 def test_gitlabs_script_keeps_its_shell_and_ends_at_the_last_known_check(replay):
