@@ -29,6 +29,11 @@ _PASSED_ON_STATUS = re.compile(
     r"|bin/activate: No such file|could not find python interpreter",
     re.M,
 )
+_MISSING_INTERPRETER = re.compile(
+    r"could not find python interpreter (?:with spec\(s\):|matching any of the specs) ([\w.-]+)"
+    r"|No interpreter found for (\w+ [\d.]+)|Python interpreter ([\w.-]+) not found"
+    r"|InterpreterNotFound: ([\w.-]+)"
+)
 _NOT_IMPORTED = re.compile(
     r"(?:No module named|Cannot find (?:module|package)) '(@[\w/-]+|[\w-]+)'"
 )
@@ -43,6 +48,13 @@ def missing_program(outcome: CommandResult) -> str | None:
     if named and (outcome.exit_code in (126, 127) or _PASSED_ON_STATUS.search(last_words)):
         return named[named.lastindex or 0]
     return "" if outcome.exit_code == 127 else None
+
+
+def missing_interpreter(outcome: CommandResult, failed: Diagnosis) -> str:
+    """The Python that tox, nox or uv could not find, where no test or file is blamed beside it."""
+    named = _MISSING_INTERPRETER.search(outcome.output)
+    blames = any(each.test_name or each.file_path for each in failed.failures)
+    return named[named.lastindex or 0] if named and not blames else ""
 
 
 def is_misspelt(project: Project, program: str) -> bool:

@@ -12,6 +12,7 @@ from stitch_action.repair import proof
 from stitch_action.repair.base_failures import BaseFailures
 from stitch_action.repair.failed_checks import FailedCheck
 from stitch_action.repair.flaky_reruns import all_tests, only_failed_tests
+from stitch_action.repair.missing import missing_interpreter
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.replay import CheckRun, Replay
 from stitch_action.repair.task import RepairTask
@@ -84,7 +85,8 @@ class Verifier:
 
     def run(self, known: tuple[Check, CommandResult] | None = None) -> list[FailedCheck]:
         """What fails with the patch. `known` is a run on this tree that need not be repeated."""
-        failed = self._judge(self._replay.run_all(known))
+        runs = self._replay.run_all(known)
+        failed = self._judge([run for run in runs if not self._drop_if_unable(run)])
         if failed and all(map(self._may_be_chance, failed)):
             failed = self._judge(self._replay.run_all())
         if (
@@ -133,6 +135,19 @@ class Verifier:
         if self._task.diagnosis and not self.reproduced and (why := self._why_not_reproduced()):
             clauses.append(f"the reported failure, since {why}")
         return clauses
+
+    def _drop_if_unable(self, run: CheckRun) -> bool:
+        """A check that the patch took past its failure may then want a Python that is not here.
+        It no longer counts, for the patch or against it."""
+        check = run.check
+        python = run.failure and missing_interpreter(run.outcome, run.failure)
+        if not python or not self._failures_of(check):
+            return False
+        self._replay.checks[:] = [each for each in self._replay.checks if each is not check]
+        self._replay.obstacles.append(f"`{check.name}` needs {python}, which is not installed here")
+        for stage in self._stages:
+            stage.failed[:] = [each for each in stage.failed if each.check is not check]
+        return True
 
     def _fails_again(self, failed: FailedCheck) -> FailedCheck | None:
         """The failure as seen twice in a row. None if the check passes with no change."""

@@ -70,3 +70,18 @@ def test_uv_lock(repo, command, monkeypatch):
     done = fix_check(repo, f"cd app && {command}")
 
     assert (done.is_green, done.changed) == (True, ["app/uv.lock"])
+
+
+@pytest.mark.parametrize(("pythons", "proof"), [(["3", "pypy3.5"], "local"), (["pypy3.5"], "none")])
+def test_a_missing_python_does_not_cost_a_lock_files_fix(repo, monkeypatch, pythons, proof):
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    repo.write({"pyproject.toml": PROJECT.format(1)})
+    output_of(repo, "uv lock")
+    commit(repo, {"pyproject.toml": PROJECT.format(2)})
+    checks = [f"--check=uv lock --check && uv python find {python}" for python in pythons]
+
+    result = repo.stitch("run", *checks, "--output", "json").json
+
+    assert (result["status"], result["proof"]) == ("fixed", proof)
+    assert result["files_changed"] == ["uv.lock"]
+    assert "needs PyPy 3.5, which is not installed here" in result["not_checked"][0]
