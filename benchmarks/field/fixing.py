@@ -31,11 +31,11 @@ def fix_through_ci(
         forge.runner = lambda job, files: ("failure", log)
         plan = Plan(place.name, place.job.key, [Step(place.step, place.command)])
         about = {"branch": "feature", "sha": sha, "tested": sha, "actor": "dev", "workflow": "CI"}
-        about["created_at"] = project.committed_at
         run = forge.add_run([plan], trigger="push", path=place.path, **about)
         if project.platform == "gitlab":
             run.own_job = forge.add_job(run, OWN_JOB)
         forge.advance(run)
+        run.jobs[0].finished_at = project.committed_at
         env = forge.events[0].env | _HOSTED_RUNNER[project.platform]
         env |= {"STITCH_CI_GRACE_SECONDS": "0", "STITCH_CI_WAIT_SECONDS": "0"}
         done = measure([STITCH, "ci", "--output", "json"], folder, env, max_seconds=seconds)

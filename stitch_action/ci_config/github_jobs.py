@@ -44,6 +44,7 @@ class _Scope:
     home: Location  # the workflow or the action that holds it
     tools: dict[str, str] = field(default_factory=dict)
     checkout: str = "."  # where actions/checkout put the repository
+    checks_out_more: bool = False
 
 
 class JobReader:
@@ -168,6 +169,7 @@ class JobReader:
             image=interpolate(container.get("image"), contexts) or None,
             tools=scope.tools,
             system=system,
+            checks_out_more=scope.checks_out_more,
             labels=tuple(labels.split()),
             services=tuple(as_mapping(spec.get("services"))),
             has_credentials=job.has_credentials or "self-hosted" in labels,
@@ -224,6 +226,10 @@ class JobReader:
             scope.tools |= action_versions(uses, inputs)
         if action == "actions/checkout" and "repository" not in inputs:
             scope.checkout = inputs.get("path") or "."
+        if action == "actions/checkout" and not step.skipped:
+            wants_submodules = inputs.get("submodules") in ("true", "recursive")
+            scope.checks_out_more |= wants_submodules and self._read(".gitmodules") is not None
+            scope.checks_out_more |= bool(inputs.get("repository") and inputs.get("path"))
         step = replace(
             step, action=action, changed_only=github_actions.checks_only_changes(action, inputs)
         )

@@ -217,6 +217,7 @@ class Pipeline:
                 matrix=leg,
                 system=_system(spec.get("tags")),
                 services=tuple(map(_name_of, flatten(spec.get("services")))),
+                checks_out_more=env.get("GIT_SUBMODULE_STRATEGY", "none") != "none",
                 obstacle=_obstacle(spec),
                 needs_secrets="secrets" in spec or "id_tokens" in spec,
                 deploys=deploys or key == "pages" or "pages" in spec or "release" in spec,

@@ -44,6 +44,7 @@ class JobDefinition:
     labels: tuple[str, ...] = ()  # that choose its runner
     needs: tuple[str, ...] = ()  # GitHub: the keys of the jobs that it waits for
     services: tuple[str, ...] = ()
+    checks_out_more: bool = False  # submodules, or another repository
     obstacle: str = ""  # what could not be read
     deploys: bool = False  # the file says so: an environment, a release
     has_credentials: bool = False

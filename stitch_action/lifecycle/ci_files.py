@@ -1,7 +1,8 @@
 """What the CI files say of a job: its check, what starts it, and whether it may deploy."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Literal
 from urllib.parse import urlsplit
 
 from stitch_action.checks import Check
@@ -28,27 +29,37 @@ def check_to_replay(
     context: Context, failed: FailedJob, checkout: Checkout, *, is_isolated: bool
 ) -> Check | None:
     """The job with CI's values, and with its unknown steps too where they may be tried."""
-    origin, repository, workspace = context.origin, context.forge.repository(), checkout.workspace
-    config = context.settings.config
+    origin, repository = context.origin, context.forge.repository()
     name = urlsplit(repository.web_url).path.strip("/")
-    base = context.base_branch if failed.run.trigger == "pull_request" else ""
-    return _find_check(
-        context,
-        failed,
-        workspace.read,
-        files=workspace.files(),
-        run=CiRun(origin.id, name, checkout.parent, origin.branch, repository.default_branch, base),
-        whole_job=is_isolated and may_try(config, on_hosted_runner=is_on_hosted_runner()),
-        failed_tools={each.tool for each in failed.diagnosis.failures},
-    )
+    base = context.base_branch if origin.trigger == "pull_request" else ""
+    run = CiRun(origin.id, name, checkout.parent, origin.branch, repository.default_branch, base)
+    tries = is_isolated and may_try(context.settings.config, on_hosted_runner=is_on_hosted_runner())
+    workspace = checkout.workspace
+    check = _find_check(context, failed, workspace.read, workspace.files(), run, whole_job=tries)
+    return check and replace(check, ran_at=failed.job.finished_at)
 
 
-def _find_check(context: Context, failed: FailedJob, read: ReadFile, **how: Any) -> Check | None:
+def _find_check(
+    context: Context,
+    failed: FailedJob,
+    read: ReadFile,
+    files: Collection[str] | None = None,
+    run: CiRun | None = None,
+    *,
+    whole_job: bool = False,
+) -> Check | None:
     job, setting = failed.job, (read, context.settings.config, context.forge.platform)
-    step = (job.failed_step, failed.diagnosis.failed_command)
-    how |= {"in_ci": context.in_ci, "elsewhere": context.elsewhere}
     try:
-        return check_for_job(*setting, failed.run.workflow_path, job.name, *step, **how)
+        return check_for_job(
+            *setting,
+            *(failed.run.workflow_path, job.name, job.failed_step, failed.diagnosis.failed_command),
+            in_ci=context.in_ci,
+            files=files,
+            elsewhere=context.elsewhere,
+            run=run,
+            whole_job=whole_job,
+            failed_tools={each.tool for each in failed.diagnosis.failures},
+        )
     except FixError:  # the CI file itself is what is broken
         return None
 

@@ -15,13 +15,10 @@ from stitch_action.ci_config.whole_job import check_of_whole_job
 from stitch_action.onboarding.context import DoctorContext
 from stitch_action.results import Platform
 from stitch_action.shell import Command, Kind
-from stitch_action.tools.toolchains import image_versions, toolchain_for
+from stitch_action.tools.catalog.toolchains import NOT_INSTALLABLE
+from stitch_action.tools.toolchains import image_versions
 
-# A forge's runner has these, or a set-up action brings them. The sandbox has no way to get them.
-_BEYOND_THE_SANDBOX = {
-    *("docker", "docker-compose", "podman", "kind", "nix", "bazel", "bazelisk", "composer"),
-    *("swift", "mix", "rebar3", "dart", "flutter", "sbt", "cabal", "stack", "julia", "zig", "pwsh"),
-}
+_TESTS = Kind.TEST | Kind.BUILD | Kind.UNREAD
 _SYSTEM_INSTALLERS = ("apt", "apt-get", "apk", "dnf", "yum")
 _SYSTEM_LIBRARY = re.compile(r"lib.+-dev|.+-devel|python3?-(?!pip|venv|dev|setuptools|wheel).+")
 
@@ -44,7 +41,7 @@ class ReplayForecast:
             return self._lacking(configured)
         job = self._run.with_variables(job, self._platform)
         tried = check_of_whole_job(job, self._reader, "", "", ())
-        if_tried = tried.obstacle or self._lacking(tried) or self._lacking_service(job, tried)
+        if_tried = tried.obstacle or self._lacking(tried) or self._lacking_for_tests(job, tried)
         if self._tries:
             return if_tried
         known = check_of_failure(job, self._reader, "", "")
@@ -59,17 +56,20 @@ class ReplayForecast:
         if check.image and not image_versions(check.image):
             return f"its image {check.image} needs a runner with a Docker engine"
         for command in self._commands(check):
-            if command.program in _BEYOND_THE_SANDBOX and not toolchain_for(command.program):
+            if command.program in NOT_INSTALLABLE:
                 return f"the sandbox has no {command.program}"
             packages = command.work if command.program in _SYSTEM_INSTALLERS else ()
             if library := next(filter(_SYSTEM_LIBRARY.fullmatch, packages), ""):
                 return f"the sandbox cannot install the system package {library}"
         return ""
 
-    def _lacking_service(self, job: JobDefinition, check: Check) -> str:
-        """stitch tries such a job all the same, and the failure may not need the service."""
-        only_lints = all(not c.kind & (Kind.TEST | Kind.UNREAD) for c in self._commands(check))
-        return job_needs(job) if job.services and not only_lints else ""
+    def _lacking_for_tests(self, job: JobDefinition, check: Check) -> str:
+        """stitch tries such a job all the same, since its failure may not need what is missing."""
+        if not any(command.kind & _TESTS for command in self._commands(check)):
+            return ""
+        if job.checks_out_more:
+            return "it checks out submodules or another repository"
+        return job_needs(job) if job.services else ""
 
     def _commands(self, check: Check) -> Iterator[Command]:
         for step in (*check.setup, check):

@@ -258,3 +258,9 @@ TOOLCHAINS = (
         pins=((".python-version", r"\A\s*([^\s#]+)"),),
     ),
 )
+
+# Programs that a forge's runner has, or a set-up action brings, and that no row above provides.
+NOT_INSTALLABLE = {
+    *("docker", "docker-compose", "podman", "kind", "nix", "bazel", "bazelisk", "pwsh"),
+    *("swift", "mix", "rebar3", "dart", "flutter", "sbt", "cabal", "stack", "julia", "zig"),
+}
