@@ -9,6 +9,7 @@ from stitch_action.errors import FixError
 from stitch_action.forges.adapters import ADAPTERS, Adapter
 from stitch_action.forges.events import current_event
 from stitch_action.forges.protocol import Forge, Run
+from stitch_action.lifecycle.command_text import read_command
 from stitch_action.lifecycle.options import Options
 from stitch_action.lifecycle.polling import wait_for_runs
 from stitch_action.lifecycle.screening import is_ordinary_pass, reason_to_ignore
@@ -21,13 +22,15 @@ def handle_event(platform: Platform | None, options: Options) -> FixResult:
         return FixResult("skipped", reason)
     if event.run and is_ordinary_pass(event.run) and event.run.attempt == 1:
         return FixResult("skipped", "The run passed.")
+    if event.comment and not read_command(event.comment.body):
+        return FixResult("skipped", "The comment is no command.")
     forge = ADAPTERS[event.platform]().forge(event.project, event.repository)
-    if event.pull_number and not event.comment:
-        from stitch_action.lifecycle.closed import handle_closed
+    if event.pull_number:
+        from stitch_action.lifecycle.handlers import handle_closed, handle_comment
 
+        if event.comment:
+            return handle_comment(forge, event.pull_number, event.comment, options)
         return handle_closed(forge, event.pull_number, options)
-    if event.comment:
-        return FixResult("skipped", "The event is about no run.")
     run = event.run or forge.run(event.run_id)
     # stitch's job runs once in a GitLab pipeline, and a child pipeline may outlast the stages.
     if event.platform == "gitlab" and run.state == "pending" and wait_for_runs(forge, [run.id]):
@@ -59,6 +62,6 @@ def _handle(forge: Forge, run: Run, job_id: str | None, options: Options) -> Fix
         return FixResult("skipped", reason)
     if is_ordinary_pass(run) and not any(job.state == "failure" for job in forge.earlier_jobs(run)):
         return FixResult("skipped", "The run passed.")
-    from stitch_action.lifecycle.loop import handle_run
+    from stitch_action.lifecycle.handlers import handle_run
 
     return handle_run(forge, run, job_id, options)

@@ -4,12 +4,20 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
+from stitch_action.git.patch_ids import patch_id
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.delivery import delivery_for, with_fallback
 from stitch_action.lifecycle.failures import Failure
-from stitch_action.lifecycle.fix_branch import FixBranch, job_trailer, patch_between
+from stitch_action.lifecycle.fix_branch import (
+    FixBranch,
+    SkipError,
+    is_stopped,
+    job_trailer,
+    patch_between,
+)
 from stitch_action.lifecycle.merges import Repairs, repair_on_tested_tree
+from stitch_action.lifecycle.offers import turned_down_patches
 from stitch_action.lifecycle.outcomes import Outcome, combined, escalation, least_trusted, unique
 from stitch_action.lifecycle.push import push_fix
 from stitch_action.lifecycle.remote import LostRaceError, PushError, PushRefusedError
@@ -43,6 +51,8 @@ def repair_and_push(
     """`left` are failures that will not be tried, which the commit names all the same."""
     with contextlib.ExitStack() as checkouts:
         repairs = repair_on_tested_tree(context, state.fix, failures, checkouts)
+        if is_stopped(context):
+            raise SkipError("stitch was told to stop.")
         outcomes, branch = _deliver(context, state.fix, repairs, left)
     if not branch and context.target_head() != context.origin.sha:
         raise LostRaceError  # nobody needs to hear of an old commit
@@ -73,6 +83,9 @@ def _deliver(
     )
     # git's diff of the commit applies in any clone, whatever git converts on checkout.
     diff = patch_between(context, repairs.checkout.parent, sha)
+    if patch_id(diff) in turned_down_patches(context.ledger.entries, context.target):
+        unwanted = FixResult("skipped", "A person turned this patch down before.")
+        return [*(replace(outcome, result=unwanted) for outcome in carried), *others], None
     carried = [
         replace(outcome, result=replace(outcome.result, diff=diff if index == 0 else ""))
         for index, outcome in enumerate(carried)

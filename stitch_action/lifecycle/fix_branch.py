@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from stitch_action.forges.protocol import PullRequest
 from stitch_action.git.changes import diff_between
 from stitch_action.git.command import Git
+from stitch_action.lifecycle.asked import entries_since_asked, head_to_replace, last_asked
 from stitch_action.lifecycle.connection import Connection
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import FailedJob
 from stitch_action.lifecycle.remote import LostRaceError
-from stitch_action.lifecycle.screening import FIX_BRANCH_PREFIX
+from stitch_action.lifecycle.screening import FIX_BRANCH_PREFIX, OPT_OUT_LABEL
 from stitch_action.lifecycle.trailers import FIXED, JobTrailer, Trailers, read_trailers
 
 
@@ -33,13 +34,16 @@ def find_fix(context: Context) -> FixBranch | None:
     names = [name_for_fix(context), *(FIX_BRANCH_PREFIX + run.id for run in runs)]
     heads = context.remote.refs(*(f"refs/heads/{name}" for name in names))
     name = next((name for name in names if f"refs/heads/{name}" in heads), None)
+    asked = last_asked(context)  # what was closed before that does not stand in its way
     pulls = context.forge.pulls_from(name or names[0])
+    pulls = [pull for pull in pulls if not (asked and "" < pull.closed_at < asked.at)]
     pull = next((pull for pull in pulls if pull.state == "open"), None)
+    if pull and OPT_OUT_LABEL in pull.labels:
+        raise SkipError(f"The fix's pull request is labelled {OPT_OUT_LABEL}.")
     if pulls and not pull:
         raise SkipError(f"The fix for this commit was {pulls[0].state}: {pulls[0].url}")
     if name is None:
-        about_commit = (e for e in context.ledger.entries if e.commit == context.origin.sha)
-        if any(entry.fix_commit and entry.fix_branch in names for entry in about_commit):
+        if any(e.fix_commit and e.fix_branch in names for e in entries_since_asked(context)):
             if context.remote.refs(*(f"refs/heads/{name}" for name in names)):
                 return find_fix(context)  # another runner has pushed it since we looked
             raise SkipError("The fix branch for this commit was deleted.")
@@ -48,6 +52,8 @@ def find_fix(context: Context) -> FixBranch | None:
     trailers = own_trailers(context, head)
     if trailers is None or trailers.target != context.target:
         raise SkipError(f"A person has committed to {name}, so stitch leaves it alone.")
+    if head == head_to_replace(context):
+        return None
     if not trailers.jobs:
         failed = (failed for failure in context.runs.failures() for failed in failure.jobs)
         trailers = replace(trailers, jobs=tuple(job_trailer(job, FIXED) for job in failed))
@@ -77,6 +83,12 @@ def require_no_move(context: Context, fix: FixBranch | None) -> None:
         raise LostRaceError
 
 
+def is_stopped(context: Context) -> bool:
+    """Whether a `/stitch stop` has come since the pull request was read."""
+    pull = context.target_pull
+    return pull is not None and OPT_OUT_LABEL in context.forge.pull(pull.number).labels
+
+
 def has_moved(context: Context, fix: FixBranch | None) -> bool:
     """Whether the target branch or the fix branch is no longer where it was."""
     if context.is_fork:
@@ -84,7 +96,7 @@ def has_moved(context: Context, fix: FixBranch | None) -> bool:
     name = fix.name if fix else name_for_fix(context)
     expected = {
         f"refs/heads/{context.target}": context.origin.sha,
-        f"refs/heads/{name}": fix and fix.head,
+        f"refs/heads/{name}": fix.head if fix else head_to_replace(context),
     }
     heads = context.remote.refs(*expected)
     return any(heads.get(ref) != sha for ref, sha in expected.items())

@@ -6,20 +6,15 @@ from dataclasses import replace
 
 from stitch_action.boundary import describe
 from stitch_action.errors import FixError
-from stitch_action.forges.api import unless
-from stitch_action.forges.protocol import Forge, Run
 from stitch_action.lifecycle import exhaust, fix, no_fix, observe, rerun, retry, verify
 from stitch_action.lifecycle.cleanup import clean_up_all, end_fix
-from stitch_action.lifecycle.connection import connect
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.decide import Action, decide
 from stitch_action.lifecycle.fates import APPLIED
 from stitch_action.lifecycle.fix_branch import SkipError
 from stitch_action.lifecycle.history_sync import copy_ledger
-from stitch_action.lifecycle.options import Options
 from stitch_action.lifecycle.outcomes import unique
 from stitch_action.lifecycle.remote import LostRaceError
-from stitch_action.lifecycle.screening import origin_run_id
 from stitch_action.lifecycle.show import show_end
 from stitch_action.lifecycle.state import State, Work
 from stitch_action.report import history
@@ -48,26 +43,18 @@ ACTIONS: dict[Action, Callable[[Context, State], State | Work | FixResult]] = {
 }
 
 
-def handle_run(forge: Forge, run: Run, job_id: str | None, options: Options) -> FixResult:
-    origin: Run | None = run
-    if run_id := origin_run_id(run.branch):
-        origin, job_id = unless((404,), lambda: forge.run(run_id)), None
-        origin = None if origin and origin.from_fork else origin
-    if origin is None or not origin.branch or origin_run_id(origin.branch):
-        return FixResult("skipped", "The branch is not named after a run that stitch would fix.")
-    with connect(forge, options) as connection:
-        context = Context.of(connection, origin, run, job_id)
-        result, work = _act_until_done(context)
-        _clean_up(context, result)
-        _save_history(context, result)
-        return replace(
-            result,
-            mode=work.mode if result.mode == "fix" else result.mode,
-            run_url=origin.url,
-            usage=context.usage,
-            model=next((repair.model for repair in reversed(work.repairs) if repair.model), None),
-            files_sent=unique(path for repair in work.repairs for path in repair.files_sent),
-        )
+def run_loop(context: Context) -> FixResult:
+    result, work = _act_until_done(context)
+    _clean_up(context, result)
+    _save_history(context, result)
+    return replace(
+        result,
+        mode=work.mode if result.mode == "fix" else result.mode,
+        run_url=context.origin.url,
+        usage=context.usage,
+        model=next((repair.model for repair in reversed(work.repairs) if repair.model), None),
+        files_sent=unique(path for repair in work.repairs for path in repair.files_sent),
+    )
 
 
 def _act_until_done(context: Context) -> tuple[FixResult, Work]:

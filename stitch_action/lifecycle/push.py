@@ -5,9 +5,15 @@ import re
 
 from stitch_action.forges.protocol import RefusedError
 from stitch_action.git.changes import changes_between
+from stitch_action.lifecycle.asked import head_to_replace
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.delivery import delivery_for, why_no_commit
-from stitch_action.lifecycle.fix_branch import FixBranch, name_for_fix, require_no_move
+from stitch_action.lifecycle.fix_branch import (
+    FixBranch,
+    name_for_fix,
+    own_trailers,
+    require_no_move,
+)
 from stitch_action.lifecycle.remote import LostRaceError, PushRefusedError
 from stitch_action.lifecycle.trailers import Trailers
 
@@ -26,9 +32,11 @@ def push_fix(
     wants_commit = is_proven and delivery_for(context, trailers.source) == "commit"
     if wants_commit and context.token_starts_ci and not why_no_commit(context, trailers):
         with contextlib.suppress(PushRefusedError):  # a protected branch: it gets a pull request
-            return context.target, _push(context, sha, context.target, context.origin.sha)
+            return context.target, push_commit(context, sha, context.target, context.origin.sha)
     branch = fix.name if fix else _claim_name(context)
-    return branch, _push(context, sha, branch, fix.head if fix else None)
+    if not fix and (earlier := head_to_replace(context)):
+        return branch, _replace_fix(context, branch, earlier, sha, trailers)
+    return branch, push_commit(context, sha, branch, fix.head if fix else None)
 
 
 def fast_forward_target(context: Context, fix: FixBranch) -> bool:
@@ -44,6 +52,19 @@ def fast_forward_target(context: Context, fix: FixBranch) -> bool:
     return True
 
 
+def _replace_fix(context: Context, branch: str, earlier: str, sha: str, trailers: Trailers) -> str:
+    """Puts a fix that was made afresh onto the branch of the earlier one."""
+    git, forge = context.remote.git, context.forge
+    message = git.text("log", "-1", "--format=%B", sha)
+    for pull in forge.pulls_from(branch)[:1]:
+        if pull.state == "open":  # first, since the title may have to keep CI from starting
+            forge.update_pull(pull, message.partition("\n")[0], pull.body, draft=True)
+    # It follows the earlier commit, which keeps the reviews, unless only one of them holds a merge.
+    if (old := own_trailers(context, earlier)) and old.base == trailers.base:
+        sha = git.text("commit-tree", f"{sha}^{{tree}}", "-p", earlier, stdin=message.encode())
+    return push_commit(context, sha, branch, earlier)
+
+
 def _claim_name(context: Context) -> str:
     """Two runners may each see another run as the first to fail. The ledger picks one name."""
     claim = context.entry(kind="branch", fix_branch=name_for_fix(context))
@@ -52,7 +73,7 @@ def _claim_name(context: Context) -> str:
     return name_for_fix(context)
 
 
-def _push(context: Context, sha: str, branch: str, expected: str | None) -> str:
+def push_commit(context: Context, sha: str, branch: str, expected: str | None) -> str:
     """Moves the branch from `expected`, or creates it if that is None."""
     remote = context.remote
     if context.is_fork:  # on a branch here, its code would run with our secrets

@@ -14,6 +14,7 @@ from stitch_action.lifecycle.ci_files import check_to_replay
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import Failure, group_by_cause
 from stitch_action.lifecycle.fix_branch import FixBranch, earlier_attempts
+from stitch_action.lifecycle.hints import with_hints
 from stitch_action.lifecycle.job_patch import patch_from_job, settles_failure, with_job_patch
 from stitch_action.lifecycle.offers import turned_down_patches
 from stitch_action.lifecycle.outcomes import Outcome
@@ -81,13 +82,15 @@ class Repairer:
             spent=account.spent,
             supervisor=supervisor,
         )
+        task = with_hints(context, task)
         result = by_job = None
         if fix and failure.jobs[0].run.branch == fix.name:
             task = self._as_retry(task, fix)
         elif (by_job := self._patch_from_job(failure, task)) and settles_failure(by_job):
             return Outcome(failure, by_job, task.attempts_spent)
         else:
-            task = replace(task, known_patches=lambda diagnosis: account.proven_patches())
+            if not task.hints:
+                task = replace(task, known_patches=lambda diagnosis: account.proven_patches())
             result = prove_earlier_patch(task, self.checkout.broken, context.progress)
         if result is None:
             others = [other for other in must_pass if other != check] if check else []

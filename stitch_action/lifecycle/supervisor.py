@@ -4,7 +4,8 @@ import time
 from dataclasses import dataclass, field
 
 from stitch_action.lifecycle.account import Account
-from stitch_action.lifecycle.fix_branch import FixBranch, has_moved
+from stitch_action.lifecycle.asked import last_asked
+from stitch_action.lifecycle.fix_branch import FixBranch, has_moved, is_stopped
 from stitch_action.lifecycle.outcomes import escalation
 from stitch_action.llm.errors import BudgetExhaustedError
 from stitch_action.repair.task import FixAttempt, Supervisor
@@ -25,18 +26,21 @@ class LedgerSupervisor(Supervisor):
 
     def before_model(self, reproduced: bool) -> FixResult | None:
         context = self.account.context
-        pull = context.target_pull
-        if context.is_fork:
+        pull, was_asked = context.target_pull, last_asked(context) is not None
+        if context.is_fork and not was_asked:
             reason = "It needs a model, which a fork gets once a maintainer comments `/stitch fix`."
             return FixResult("skipped", reason)
-        if pull and pull.draft:
-            return FixResult("skipped", "It needs a model, and a draft gets no model call.")
+        if pull and pull.draft and not was_asked:
+            reason = "It needs a model, which a draft gets once someone comments `/stitch fix`."
+            return FixResult("skipped", reason)
         if self.may_be_flaky and not reproduced:
             return FixResult("rerun", "The test failure could not be reproduced: it may be flaky.")
         return None
 
     def before_attempt(self, reproduced: bool) -> FixResult | None:
         context = self.account.context
+        if self.attempts and is_stopped(context):
+            return FixResult("skipped", "stitch was told to stop.")
         context.ledger.refresh()
         if self.account.attempts >= context.settings.max_attempts:
             reason = "Another run has used the last attempt for this failure."

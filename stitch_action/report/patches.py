@@ -5,10 +5,12 @@ line like that is left out. A changed line can't be, so the patch is handed over
 """
 
 import base64
+import contextlib
 import gzip
 import re
 import secrets
 import tempfile
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -51,6 +53,16 @@ def markdown_patch(diff: str) -> MarkdownPatch:
 def changes_a_secret(diff: str) -> bool:
     changes = _without_context(diff, lambda line: False)
     return masked_diff(changes) != changes
+
+
+def patch_in_markdown(text: str) -> bytes:
+    """The patch in the command that `markdown_patch` wrote into `text`; empty if there is none."""
+    if plain := re.search(rf"(?ms)^git apply <<'{_HEREDOC_END}'\n(.*?)^{_HEREDOC_END}$", text):
+        return plain[1].encode()
+    packed = re.search(r"(?m)^echo (\S+) \| base64 -d ", text)
+    with contextlib.suppress(ValueError, OSError, EOFError, zlib.error):
+        return gzip.decompress(base64.b64decode(packed[1])) if packed else b""
+    return b""
 
 
 def exact_patch(diff: str) -> str | None:

@@ -15,7 +15,7 @@ _CONTEXT.set_forkserver_preload(
     [
         __name__,
         "stitch_action.cli.ci",
-        "stitch_action.lifecycle.loop",
+        "stitch_action.lifecycle.handlers",
         "stitch_action.forges.github.forge",
         "stitch_action.forges.gitlab.forge",
         "stitch_action.llm.openai_chat",
