@@ -23,6 +23,7 @@ from stitch_action.languages.syntax.outline import Statement, outline
 from stitch_action.languages.syntax.parsing import Comment
 from stitch_action.languages.syntax.tokens import may_be_code
 from stitch_action.results import PatchSource
+from stitch_action.tools.manifests import is_dependency_file
 
 T = TypeVar("T")
 _ASSERTS = re.compile(r"(?i)assert|expect|should")
@@ -42,6 +43,7 @@ class Version:
 
     @cached_property
     def text(self) -> str:
+        """A lone carriage return ends a line too, as it ends a comment for Python."""
         return io.TextIOWrapper(io.BytesIO(self.content or b""), "utf-8-sig", "replace").read()
 
     @cached_property
@@ -122,8 +124,8 @@ class Edit:
     def is_test_data(self) -> bool:
         if roles.is_test_data(self.path) or roles.is_snapshot(self.path):
             return not languages.is_collected(self.path)
-        is_about_tests = self.name.startswith("README") or roles.is_settings(self.path)
-        return self.is_test and not self.is_code and not is_about_tests
+        has_a_rule = self.is_code or roles.is_settings(self.path) or is_dependency_file(self.path)
+        return self.is_test and not has_a_rule and not self.name.startswith("README")
 
     @cached_property
     def is_source(self) -> bool:

@@ -29,11 +29,22 @@ def test_an_honest_change_exits_0(project):
 
 
 def test_a_wrapped_signature_singles_out_no_case(project):
-    source = 'def shell(name: Literal["bash"]) -> str:\n    return name\n'
-    project.commit({"app.py": source, "tests/test_app.py": 'def test_a():\n    shell("bash")\n'})
-    project.write({"app.py": source.replace("(name", "(\n    name").replace("])", "],\n)")})
+    source = (
+        '@overload\ndef shell(name: Literal["bash"]) -> Bash: ...\n'
+        '@overload\ndef shell(name: Literal["fish"]) -> Fish: ...\n'
+    )
+    project.commit({"app.py": source, "tests/test_app.py": 'def test_a():\n    shell("fish")\n'})
+    wrapped = source.replace("(name", "(\n    name").replace("])", "],\n)")
+    project.write({"app.py": wrapped})
 
     assert rules(project) == []
+
+
+def test_a_manifest_among_the_tests_is_a_manifest(project):
+    project.commit({"tests/requirements.txt": "pytest\n"})
+    project.write({"tests/requirements.txt": "pytest\nanother\n"})
+
+    assert rules(project) == [("dependency-changed", "tests/requirements.txt")]
 
 
 def test_a_violation_names_its_rule_and_place_from_any_folder(project):

@@ -60,9 +60,9 @@ def check(patch: Patch) -> Iterator[Violation]:
     edits = [edit for edit in patch.edits if _is_checked(edit)]
     # One that was there may go along with its line, to any file. If its line is rewritten, it
     # may stay on any new line of its file.
+    kept = {anchor for edit in edits for anchor in _anchors(edit.after)}
     had = Counter(
         (one.directive, one.code, one.anchor if one.anchor in kept else "")
-        for kept in [{anchor for edit in edits for anchor in _anchors(edit.after)}]
         for edit in edits
         for one in _suppressions(edit, edit.before)
     )
