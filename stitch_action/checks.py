@@ -62,6 +62,8 @@ class Runner(Protocol):
 
     def forget_installs(self) -> None:
         """Makes the next `prepare` run the install steps again, in a new environment."""
+        return
 
     def other_versions(self) -> list[str]:
         """Each toolchain whose version was not the job's, as `go 1.22.5 in place of 1.23`."""
+        return []

@@ -21,6 +21,7 @@ from stitch_action.autofix.versions import (
 from stitch_action.checks import Check
 from stitch_action.diagnosis import same_failure
 from stitch_action.failures import Diagnosis
+from stitch_action.sandbox.downloads import release_at
 from stitch_action.shell import Command
 
 _FLAKE8_PLUG_IN = re.compile(r"flake8[-_]|pep8[-_]naming")
@@ -56,7 +57,8 @@ def with_ci_versions(
         version = logged_version(logged, program)
         if in_doubt and not version:
             older = _older_versions(output).get(program, "")
-            version = project_version(project, program, command.cwd) or older
+            pinned = project_version(project, program, command.cwd)
+            version = pinned or release_at(program, reported.logged_at if reported else "") or older
         if version is not None and not has_version(project, command, version):
             stand_in = _constrain if environment_of(command) else _put_on_path
             check = stand_in(replace(project, check=check), program, command, version) or check

@@ -21,7 +21,7 @@ import docker
 import requests
 from docker.errors import DockerException, ImageNotFound
 
-from stitch_action.checks import Check, CommandResult
+from stitch_action.checks import Check, CommandResult, Runner
 from stitch_action.git.not_source import DEPENDENCY_FOLDERS
 from stitch_action.sandbox import environment, files, indexes, steps
 from stitch_action.sandbox.cutoff import has_uv_lock, run_as_of
@@ -44,7 +44,7 @@ def reach_engine() -> docker.DockerClient | None:
         return None
 
 
-class ContainerSandbox:
+class ContainerSandbox(Runner):
     def __init__(
         self, root: Path, engine: docker.DockerClient, image: str, time_limit: float
     ) -> None:
@@ -93,9 +93,6 @@ class ContainerSandbox:
 
     def forget_installs(self) -> None:
         self._prepared.clear()
-
-    def other_versions(self) -> list[str]:
-        return []
 
     def _run_step_once(self, step: Check) -> CommandResult:
         key = f"{step.cwd}\n{step.run}"

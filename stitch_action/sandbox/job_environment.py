@@ -96,4 +96,5 @@ class JobEnvironment:
         }
         env = environment.overlay(base, step.env)
         env.pop("UV_SYSTEM_PYTHON", None)
-        return machine.isolation.run(shell_arguments(step, step.run), cwd, env, machine.time_limit)
+        arguments = shell_arguments(step, self.toolchains.prelude + step.run)
+        return machine.isolation.run(arguments, cwd, env, machine.time_limit)

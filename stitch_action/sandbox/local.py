@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 import platformdirs
 import uv
 
-from stitch_action.checks import Check, CommandResult
+from stitch_action.checks import Check, CommandResult, Runner
 from stitch_action.sandbox import environment, files, indexes
 from stitch_action.sandbox.process import TIME_LIMIT_SECONDS, run_process, shell_arguments
 from stitch_action.sandbox.tools import PYPI_TOOLS, Toolbox, pinned_versions
@@ -23,7 +23,7 @@ os.execvp("{tool}", ["{tool}", *sys.argv[1:]])
 """
 
 
-class LocalRunner:
+class LocalRunner(Runner):
     def __init__(self, root: Path, *, time_limit: float = TIME_LIMIT_SECONDS) -> None:
         self.root = root.resolve()
         self._time_limit = time_limit
@@ -67,12 +67,6 @@ class LocalRunner:
         ):
             self._fetched[tool] = folder
         return self._tools.provide(check, tool, version)
-
-    def forget_installs(self) -> None:
-        pass
-
-    def other_versions(self) -> list[str]:
-        return []
 
     def _fetch_module(self, check: Check, tool: str, version: str | None) -> None:
         """Makes `python -m TOOL` work, and puts none of the tool's dependencies in its way."""

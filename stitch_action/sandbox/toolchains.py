@@ -5,6 +5,7 @@ They are installed outside the sandbox, into a cache that the sandbox can only r
 
 import os
 import re
+import shlex
 import ssl
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -17,6 +18,7 @@ from stitch_action.checks import Check, CommandResult
 from stitch_action.config.loading import ReadFile
 from stitch_action.sandbox import indexes
 from stitch_action.sandbox.downloads import DownloadError, conda_package
+from stitch_action.tools import program_name
 from stitch_action.tools.toolchains import (
     BY_NAME,
     LATEST,
@@ -39,8 +41,9 @@ class JobToolchains:
     logged: Mapping[str, str] = field(default_factory=dict)  # the versions in the job's log
     path: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
+    prelude: str = ""  # shell code for the start of every script
     other_versions: list[str] = field(default_factory=list)  # as "go 1.22.5 in place of 1.22.7"
-    _problems: dict[Toolchain, str] = field(default_factory=dict)
+    _problems: dict[tuple[Toolchain, bool], str] = field(default_factory=dict)
 
     def wanted(self, toolchain: Toolchain, cwd: str) -> str:
         """The version that the job had; "" if any will do."""
@@ -50,20 +53,17 @@ class JobToolchains:
 
     def provide_for(self, programs: Iterable[str], cwd: str) -> str:
         """Provides the toolchains of these programs. Returns the first problem, if any."""
-        problems = [self._provide(each, cwd) for each in filter(None, map(toolchain_for, programs))]
+        problems = [
+            self._provide(toolchain, cwd, is_wrapped=program_name(program) == toolchain.wrapper)
+            for program in programs
+            if (toolchain := toolchain_for(program))
+        ]
         return next(filter(None, problems), "")
 
     def provide_declared(self) -> None:
         """Provides those that the job sets up or has in its image. It may need none of them."""
         declared = (BY_NAME.get(name) for name in job_versions(self.check))
         self.provide_for([each.program for each in declared if each], self.check.cwd)
-
-    def _provide(self, toolchain: Toolchain, cwd: str) -> str:
-        """Puts a copy on `path`, once. Returns why there is none, or an empty string."""
-        if toolchain not in self._problems:
-            needed = [self._provide(BY_NAME[name], cwd) for name in toolchain.needs.split()]
-            self._problems[toolchain] = next(filter(None, needed), "") or self._get(toolchain, cwd)
-        return self._problems[toolchain]
 
     def python(self, version: str) -> str | None:
         """An interpreter of the nearest version, for one that uv cannot download."""
@@ -79,6 +79,27 @@ class JobToolchains:
         found = (self._version_on_path(toolchain) if found is None else found) if wanted else ""
         if found and not _fits(found, wanted):
             self.other_versions.append(f"{toolchain.name} {found} in place of {wanted}")
+
+    def _provide(self, toolchain: Toolchain, cwd: str, *, is_wrapped: bool = False) -> str:
+        """Puts a copy on `path`, once. Returns why there is none, or an empty string."""
+        if (toolchain, is_wrapped) not in self._problems:
+            needed = [self._provide(BY_NAME[name], cwd) for name in toolchain.needs.split()]
+            get = self._stand_in_for_wrapper if is_wrapped else self._get
+            problem = next(filter(None, needed), "") or get(toolchain, cwd)
+            self._problems[toolchain, is_wrapped] = problem
+        return self._problems[toolchain, is_wrapped]
+
+    def _stand_in_for_wrapper(self, toolchain: Toolchain, cwd: str) -> str:
+        """Where `./gradlew` cannot download Gradle, a shell function of that name runs ours."""
+        name = f"./{toolchain.wrapper}"
+        asked = self.run(f"cd {shlex.quote(cwd)}; [ ! -f {name} ] || bash {name} --version")
+        if asked.passed:
+            return ""
+        if problem := self._provide(toolchain, cwd):
+            return problem
+        self.prelude += f'{name}() {{ {toolchain.program} "$@"; }}; '
+        self.other_versions.append(f"{toolchain.program} in place of {name}")
+        return ""
 
     def _get(self, toolchain: Toolchain, cwd: str) -> str:
         wanted, found = self.wanted(toolchain, cwd), self._version_on_path(toolchain)

@@ -18,6 +18,7 @@ from stitch_action.tools.record import program_name
 LATEST = "latest"
 BY_NAME = {toolchain.name: toolchain for toolchain in TOOLCHAINS}
 _BY_PROGRAM = {name: toolchain for toolchain in TOOLCHAINS for name in toolchain.programs.split()}
+_BY_WRAPPER = {toolchain.wrapper: toolchain for toolchain in TOOLCHAINS if toolchain.wrapper}
 _NUMBERED = re.compile(
     r"(?P<range>[~^]|>=?|==?|) *(?:v|go|node@|(?:ruby|temurin|zulu|corretto|openjdk|liberica)-)?"
     r"(?P<number>\d{1,9}(?:\.\d{1,9}){0,3})(?:\.[xX*])*(?:[-+]\S*)?"
@@ -28,7 +29,7 @@ OTHER_BUILD = re.compile(r"(nightly|beta|oldstable|head|canary|pypy|jruby|truffl
 
 def toolchain_for(program: str) -> Toolchain | None:
     """The toolchain that a sandbox would install for a command's first word."""
-    toolchain = _BY_PROGRAM.get(program_name(program))
+    toolchain = _BY_PROGRAM.get(program_name(program)) or _BY_WRAPPER.get(program_name(program))
     return toolchain if toolchain and toolchain.packages else None
 
 
@@ -121,8 +122,10 @@ def _matches(toolchain: Toolchain, pattern: str, text: str) -> Iterator[str]:
 def _version_in(toolchain: Toolchain, text: str) -> str:
     """What `v1.22.x`, `^8.1` or `stable` asks for; "" if it is no version."""
     text = text.strip()
+    if _ANY_RELEASE.fullmatch(text):
+        return LATEST
     if not (found := _NUMBERED.fullmatch(text)):
-        return LATEST if _ANY_RELEASE.fullmatch(text) else text * bool(OTHER_BUILD.fullmatch(text))
+        return text if OTHER_BUILD.fullmatch(text) else ""
     number = found["number"].removeprefix("1.") if toolchain.name == "java" else found["number"]
     kept = {">": 0, ">=": 0, "^": 1, "~": 2}.get(found["range"])
     return ".".join(number.split(".")[:kept]) or LATEST

@@ -45,7 +45,7 @@ class CheckProber:
 
 
 @dataclass(frozen=True)
-class FunctionRunner:
+class FunctionRunner(Runner):
     """A caller's probe as a runner of one check, so that it can prove the fix too."""
 
     probe: Probe
@@ -64,9 +64,3 @@ class FunctionRunner:
 
     def provide(self, check: Check, tool: str, version: str | None) -> str | None:
         return None
-
-    def forget_installs(self) -> None:
-        pass
-
-    def other_versions(self) -> list[str]:
-        return []

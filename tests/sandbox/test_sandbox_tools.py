@@ -73,7 +73,7 @@ def test_reasons_for_not_replaying(sandbox):
     assert "no luck" in sandbox.prepare(after("echo no luck; false", "true"), {})
     assert sandbox.prepare(Check("a", "unheard-of ."), {}) == "unheard-of is not installed here"
     assert sandbox.prepare(Check("a", "true", obstacle="it needs a db"), {}) == "it needs a db"
-    assert "elixir:1.16" in sandbox.prepare(Check("a", "true", image="elixir:1.16"), {})
+    assert "swift:5.10" in sandbox.prepare(Check("a", "true", image="swift:5.10"), {})
 
 
 def test_a_stock_image_falls_back_on_this_machines_tools(sandbox):

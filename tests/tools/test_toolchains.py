@@ -116,7 +116,7 @@ def test_the_nearest_file_and_the_script_itself_count():
         ("ghcr.io/astral-sh/uv:0.5-python3.12-bookworm", {"python": "3.12"}),
         ("node:lts-alpine", {"node": "latest"}),
         ("acme/my-golang:1.22", None),
-        ("elixir:1.16", None),
+        ("swift:5.10", None),
     ],
 )
 def test_what_an_image_holds(image, versions):
@@ -126,7 +126,7 @@ def test_what_an_image_holds(image, versions):
 def test_which_toolchain_holds_a_program():
     found = {word: toolchain_for(word) for word in ("./gradlew", "gofmt", "swift", "python")}
     assert found == {
-        "./gradlew": BY_NAME["java"],
+        "./gradlew": BY_NAME["gradle"],
         "gofmt": BY_NAME["go"],
         "swift": None,
         "python": None,

@@ -16,6 +16,7 @@ class Toolchain:
     on_runners: bool = False  # a hosted runner has it, so a job may use it without asking
     default: str = ""  # the version where none is asked for, if not the newest
     version_flag: str = "--version"
+    wrapper: str = ""  # a project's script that downloads it
 
     # Where a job asks for a version, from the strongest source to the weakest.
     in_script: str = ""
@@ -46,9 +47,14 @@ _TAG = r":(\d+(?:\.\d+)*)?.*"
 _SDK_VERSION = r'"sdk"\s*:\s*\{[^}]*?"version"\s*:\s*"'
 _CHANNEL = r"""^channel *= *["']([^"']+)"""
 # conda-forge has no Composer, so the sandbox downloads it from its makers.
-_COMPOSER = """[ -s ~/composer.phar ] ||
-  curl -fsSL -o ~/composer.phar https://getcomposer.org/download/latest-stable/composer.phar &&
-  exec "{prefix}/bin/php" ~/composer.phar "$@"
+_COMPOSER = """set -e
+if [ ! -f ~/composer.phar ]; then
+  url=https://getcomposer.org/download/latest-stable/composer.phar
+  curl -fsSL -o ~/composer.part $url
+  echo "$(curl -fsSL $url.sha256)  $HOME/composer.part" | sha256sum -c --quiet
+  mv ~/composer.part ~/composer.phar
+fi
+exec "{prefix}/bin/php" ~/composer.phar "$@"
 """
 
 TOOLCHAINS = (
@@ -95,7 +101,7 @@ TOOLCHAINS = (
     ),
     Toolchain(
         "java",
-        "java javac jar javadoc gradlew mvnw",
+        "java javac jar javadoc",
         "openjdk",
         left_out="fonts-",
         on_runners=True,
@@ -118,8 +124,10 @@ TOOLCHAINS = (
         needs="java",
         on_runners=True,
         default="3",
+        wrapper="mvnw",
         actions={"stcarolas/setup-maven": "maven-version"},
         images=(rf"maven{_TAG}",),
+        pins=((".mvn/wrapper/maven-wrapper.properties", r"^distributionUrl.*maven-([\d.]+)-"),),
     ),
     Toolchain(
         "gradle",
@@ -128,6 +136,7 @@ TOOLCHAINS = (
         left_out="openjdk",
         needs="java",
         on_runners=True,
+        wrapper="gradlew",
         actions={
             "gradle/actions/setup-gradle": "gradle-version",
             "gradle/gradle-build-action": "gradle-version",
@@ -229,6 +238,22 @@ TOOLCHAINS = (
             "lukka/get-cmake": "cmakeVersion",
             "jwlawson/actions-setup-cmake": "cmake-version",
         },
+    ),
+    Toolchain(
+        "dart",
+        "dart",
+        "dart-sdk",
+        actions={"dart-lang/setup-dart": "sdk"},
+        images=(rf"dart{_TAG}",),
+        sandbox_env={"DASH__SUPPRESS_ANALYTICS": "true"},
+    ),
+    Toolchain(
+        "elixir",
+        "elixir mix",
+        "elixir",
+        version_flag="--short-version",
+        actions={"erlef/setup-beam": "elixir-version"},
+        images=(rf"elixir{_TAG}",),
     ),
     Toolchain("just", "just", "just", actions={"extractions/setup-just": "just-version"}),
     *(
