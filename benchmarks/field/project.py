@@ -34,7 +34,9 @@ LANGUAGES = {
     ".cc": "C++",
 }
 _ASIDE = re.compile(r"(?i)(^|/)(tests?|specs?|docs?|examples?|vendor|bench\w*|\..*)/|[._]test\.")
-_SIDE_JOB = re.compile(r"(?i)msrv|minim|lowest|cover|nightly|miri|types|native|deploy|fuzz|bench")
+_SIDE_JOB = re.compile(
+    r"(?i)msrv|minim|lowest|cover|nightly|miri|types|native|deploy|fuzz|bench|analy|docs"
+)
 _ENDS_A_STATEMENT = re.compile(rb"(?m)^(?:[ \t]*(?:\}|end)|import \w+|from [\w.]+ import \w+)$")
 
 
@@ -79,7 +81,7 @@ class Project:
             named = Kind.TEST in kind_by_name(place.job.key) | kind_by_name(place.job.name)
             is_main_file = re.match(r"(ci|tests?|main|build)\.", PurePath(place.path).name.lower())
             is_usual = not _SIDE_JOB.search(f"{place.job.key} {place.job.name.partition(' (')[0]}")
-            return any(step.has(Kind.TEST) for step in steps), is_usual, bool(is_main_file), named
+            return is_usual, any(step.has(Kind.TEST) for step in steps), bool(is_main_file), named
 
         return max(self._jobs, key=rank, default=None)
 

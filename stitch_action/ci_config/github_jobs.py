@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -169,6 +168,7 @@ class JobReader:
             image=interpolate(container.get("image"), contexts) or None,
             tools=scope.tools,
             system=system,
+            checkout=scope.checkout,
             checks_out_more=scope.checks_out_more,
             labels=tuple(labels.split()),
             services=tuple(as_mapping(spec.get("services"))),
@@ -225,7 +225,7 @@ class JobReader:
             scope.tools |= github_actions.versions_of(action, inputs)
             scope.tools |= action_versions(uses, inputs)
         if action == "actions/checkout" and "repository" not in inputs:
-            scope.checkout = inputs.get("path") or "."
+            scope.checkout = posixpath.normpath(inputs.get("path", "").replace(_WORKSPACE, "."))
         if action == "actions/checkout" and not step.skipped:
             wants_submodules = inputs.get("submodules") in ("true", "recursive")
             scope.checks_out_more |= wants_submodules and self._read(".gitmodules") is not None
@@ -290,13 +290,11 @@ def _script(step: Step, spec: dict[str, Any], contexts: dict[str, Any], checkout
         else posixpath.normpath(folder)
     )
     shell = interpolate(spec.get("shell"), contexts)
-    run = interpolate(spec.get("run"), contexts)
-    if re.fullmatch(r"python3?( \{0\})?", shell):
-        run, shell = f"python -c {shlex.quote(run)}", ""
     is_posix = re.match(r"(\S*/)?(bash|sh)\b|$", shell)
     return replace(
         step,
-        run=run,
+        run=interpolate(spec.get("run"), contexts),
+        shell=shell,
         cwd=cwd,
         pipefail=shell == "bash" or "pipefail" in shell,
         kind=None if is_posix else Kind.UNKNOWN,

@@ -6,7 +6,6 @@ that these scripts call.
 """
 
 import re
-import shlex
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +20,7 @@ from stitch_action.ci_config.replay import (
     check_name,
     leaves_checkout,
 )
+from stitch_action.ci_config.step_values import shell_word
 from stitch_action.shell import Kind, syntax
 from stitch_action.shell.arguments import Arguments
 from stitch_action.shell.vocabulary import known_kind
@@ -199,14 +199,10 @@ def _joined(lines: Sequence[JobLine]) -> str:
 
 
 def _exports(env: Mapping[str, str]) -> list[str]:
-    return [f"export {name}={_word(value)}" for name, value in env.items() if name.isidentifier()]
+    return [
+        f"export {name}={shell_word(value)}" for name, value in env.items() if name.isidentifier()
+    ]
 
 
 def _change_folder(cwd: str) -> str:
-    return f"cd {_word(cwd if cwd.startswith(('$', '/')) else '${GITHUB_WORKSPACE}/' + cwd)}"
-
-
-def _word(value: str) -> str:
-    """Shell code for a value in which only `${NAME}` is expanded."""
-    parts = re.split(r"(\$\{\w+\})", value)
-    return "".join(f'"{p}"' if n % 2 else shlex.quote(p) for n, p in enumerate(parts) if p) or "''"
+    return f"cd {shell_word(cwd if cwd.startswith(('$', '/')) else '${GITHUB_WORKSPACE}/' + cwd)}"

@@ -22,6 +22,7 @@ class Step:
     run: str = ""
     cwd: str = "."
     env: Mapping[str, str] = field(default_factory=dict)
+    shell: str = ""  # as the step names it
     pipefail: bool = False
     kind: Kind | None = None  # set for a step that is not to be run, such as an action
     obstacle: str = ""  # why not, where such a step can fail for the code's sake
@@ -44,6 +45,7 @@ class JobDefinition:
     labels: tuple[str, ...] = ()  # that choose its runner
     needs: tuple[str, ...] = ()  # GitHub: the keys of the jobs that it waits for
     services: tuple[str, ...] = ()
+    checkout: str = "."  # the folder of the workspace that holds the repository
     checks_out_more: bool = False  # submodules, or another repository
     obstacle: str = ""  # what could not be read
     deploys: bool = False  # the file says so: an environment, a release

@@ -7,16 +7,16 @@ from dataclasses import replace
 from stitch_action.checks import Check
 from stitch_action.ci_config.deploys import is_named_for_deploying, step_is_named_for_deploying
 from stitch_action.ci_config.job_scripts import JUDGES, JobLine, as_check, check_script, setup_steps
-from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition, Step
+from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition
 from stitch_action.ci_config.lines import StepLines, StepReader
 from stitch_action.ci_config.replay import (
     failed_places,
     later_checks,
 )
+from stitch_action.ci_config.step_values import as_runnable, with_own_files
 from stitch_action.shell import Kind
 
 MAX_LINES = 1000
-_HANDED_ON = re.compile(r"steps\.([\w-]+)\.outputs\.([\w-]+)|env\.(\w+)|(CI_\w+)")
 _WAITS = re.compile(r"(?s)(until|while)\b.*\bsleep\b")
 
 
@@ -25,7 +25,7 @@ def check_of_whole_job(
 ) -> Check:
     """The name of the failed step, its command, and the tools whose errors are in the log come from
     the forge: they only choose among the job's lines."""
-    steps = reader.steps(replace(job, steps=tuple(map(_filled_in, job.steps))))
+    steps = reader.steps(replace(job, steps=tuple(as_runnable(step, job) for step in job.steps)))
     failed = _likeliest(steps, failed_places(job.steps, step_name, command))
     lines = list(_runnable_lines(job, steps, failed))
     culprit = _culprit(lines, command if job.one_shell else "", tools)
@@ -39,25 +39,6 @@ def check_of_whole_job(
     setup = tuple(setup_steps(job, lines[:start]))
     later = later_checks(job, steps[failed[-1] + 1 :], setup)
     return replace(as_check(job, lines[-1].step, run), name=job.name, setup=setup, later=later)
-
-
-def _filled_in(step: Step) -> Step:
-    """What an earlier step hands on becomes a variable. Any other unknown value is empty."""
-
-    def value(marker: re.Match[str]) -> str:
-        found = _HANDED_ON.fullmatch(marker[1])
-        if not found:
-            return ""
-        name = found[3] or found[4] or f"{_outputs_of(found[1])}{found[2]}"
-        return "${" + name.replace("-", "_") + "}"
-
-    env = {name: UNKNOWN.sub(value, text) for name, text in step.env.items()}
-    run, cwd = UNKNOWN.sub(value, step.run), UNKNOWN.sub(value, step.cwd) or "."
-    return replace(step, run=run, cwd=cwd, env=env)
-
-
-def _outputs_of(step_id: str) -> str:
-    return "STEPS_" + re.sub(r"\W", "_", step_id) + "_"
 
 
 def _likeliest(steps: Sequence[StepLines], places: list[int]) -> list[int]:
@@ -79,7 +60,7 @@ def _runnable_lines(
 ) -> Iterator[JobLine]:
     """All up to the failed step, less actions, and less what deploys or waits for a service."""
     for place, each in enumerate(steps[: failed[-1] + 1]):
-        step = each.step if place == failed[-1] else _with_own_files(each.step, place)
+        step = each.step if place == failed[-1] else with_own_files(each.step, place)
         if step.kind is not None or (step.skipped and place not in failed):
             continue
         is_deploy = job.deploys or is_named_for_deploying(job) or step_is_named_for_deploying(step)
@@ -89,13 +70,6 @@ def _runnable_lines(
             waits = job.services and _WAITS.match(text)
             if not (line.kind & refused or waits or UNKNOWN.search(text)):
                 yield JobLine(place, step, line, place in failed)
-
-
-def _with_own_files(step: Step, place: int) -> Step:
-    """Where a step may hand values on, so that they can be forgotten before it runs again."""
-    start = f"${{RUNNER_STEPS}}/{place:04}"
-    output = f"{start}.output.{_outputs_of(step.id)}"
-    return replace(step, env={**step.env, "GITHUB_ENV": f"{start}.env.", "GITHUB_OUTPUT": output})
 
 
 def _culprit(lines: Sequence[JobLine], command: str, tools: Collection[str]) -> int | None:

@@ -20,7 +20,9 @@ from stitch_action.tools.toolchains import image_versions
 
 _TESTS = Kind.TEST | Kind.BUILD | Kind.UNREAD
 _SYSTEM_INSTALLERS = ("apt", "apt-get", "apk", "dnf", "yum")
-_SYSTEM_LIBRARY = re.compile(r"lib.+-dev|.+-devel|python3?-(?!pip|venv|dev|setuptools|wheel).+")
+_SYSTEM_LIBRARY = re.compile(
+    r"lib(?!c6|stdc|gcc).+-dev|.+-devel|python3?-(?!pip|venv|dev|setuptools|wheel).+"
+)
 
 
 class ReplayForecast:

@@ -48,6 +48,8 @@ end_step() {
 mkdir -p "$RUNNER_WORKSPACE" "$RUNNER_STEPS"
 [ -z "$GITHUB_REPOSITORY" ] ||
   ln -sfn "$GITHUB_WORKSPACE" "$RUNNER_WORKSPACE/${GITHUB_REPOSITORY#*/}"
+[ -z "$REPOSITORY_LINK" ] || [ -e "$REPOSITORY_LINK" ] ||
+  { mkdir -p "${REPOSITORY_LINK%/*}" && ln -s "$GITHUB_WORKSPACE" "$REPOSITORY_LINK"; }
 echo '{}' > "$GITHUB_EVENT_PATH"
 : > "$STEP_LOG"
 load_step_files

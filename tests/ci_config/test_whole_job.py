@@ -33,6 +33,7 @@ def scripts(check):
         "{name: Publish the docs, run: ./send}",
         "{run: ./send, if: failure()}",
         "{run: ./send, if: github.event_name == 'push'}",
+        "{run: dotnet nuget push x, shell: pwsh}",
         "run: 'until ./send; do sleep 1; done'",
     ],
 )

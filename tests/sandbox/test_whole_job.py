@@ -144,3 +144,21 @@ def test_gitlabs_script_keeps_its_shell_and_ends_at_the_last_known_check(replay)
 
     assert run().passed
     assert run().output.endswith(f"1 {SHA[:8]} []")
+
+
+@pytest.mark.parametrize(
+    ("shell", "script"),
+    [
+        ("python", "print(open('${{ github.workspace }}/src/it/README').read().strip()); exit(3)"),
+        pytest.param("pwsh", "Get-Content it/README\nsh -c 'exit 3'", marks=pytest.mark.real),
+    ],
+)
+def test_another_shell_and_a_checkout_in_a_folder(replay, shell, script):
+    steps = [
+        {"uses": "actions/checkout@v4", "with": {"path": "src/it"}},
+        {"name": "It", "run": script, "shell": shell, "working-directory": "src"},
+    ]
+
+    result = replay({"steps": steps}, "It")[1]()
+
+    assert (result.exit_code, result.output) == (3, "A project\n")

@@ -162,6 +162,13 @@ TOOLCHAINS = (
         sandbox_env={"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1"},
     ),
     Toolchain(
+        "pwsh",
+        "pwsh",
+        "powershell",
+        on_runners=True,
+        sandbox_env={"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"},
+    ),
+    Toolchain(
         "ruby",
         "ruby bundle bundler gem rake",
         "ruby",
@@ -286,6 +293,6 @@ TOOLCHAINS = (
 
 # Programs that a forge's runner has, or a set-up action brings, and that no row above provides.
 NOT_INSTALLABLE = {
-    *("docker", "docker-compose", "podman", "kind", "nix", "bazel", "bazelisk", "pwsh"),
+    *("docker", "docker-compose", "podman", "kind", "nix", "bazel", "bazelisk"),
     *("swift", "mix", "rebar3", "dart", "flutter", "sbt", "cabal", "stack", "julia", "zig"),
 }
