@@ -83,6 +83,7 @@ class Diagnosis:
     printed_diff: str = ""  # what a formatter printed with --diff, as a unified diff
     tests_run: int | None = None  # passed and failed, not skipped; None if the log doesn't say
     policy: str = ""  # which rule a `policy` failure is about, such as "title" or "summary"
+    short_excerpt: str = ""  # for people: only what the failed steps printed
     logged_at: str = field(default="", compare=False)  # 2026-01-02T03:04:05Z, if the log says
 
     @property

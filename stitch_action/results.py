@@ -88,7 +88,7 @@ class JobResult:
     confidence: float
     reason: str
     policy: str = ""  # as in Diagnosis
-    cause: str = ""  # likewise
+    diagnosis: Diagnosis | None = field(default=None, repr=False)  # for pages; not in the JSON
 
 
 @dataclass
@@ -135,5 +135,7 @@ class FixResult:
 
     def to_dict(self) -> dict[str, Any]:
         data = asdict(self)
+        for job in data["jobs"]:
+            del job["diagnosis"]
         data["usage"]["total_tokens"] = self.usage.total_tokens
         return data

@@ -9,7 +9,7 @@ from stitch_action.diagnosis.baseline import Baseline
 from stitch_action.diagnosis.cleaning import cleaned, start_time
 from stitch_action.diagnosis.commands import type_of_job, type_of_step
 from stitch_action.diagnosis.diffs import printed_diff
-from stitch_action.diagnosis.excerpt import choose_excerpt
+from stitch_action.diagnosis.excerpt import choose_excerpt, short_excerpt
 from stitch_action.diagnosis.hangs import with_hung_tests
 from stitch_action.diagnosis.identity import fingerprint
 from stitch_action.diagnosis.lines import Line, job_output, read_lines, subtracted
@@ -72,6 +72,7 @@ def diagnose(
         tool_versions=tool_versions(lines),
         printed_diff=printed_diff(output, found.reports),
         tests_run=tests_run(lines),
+        short_excerpt=short_excerpt(lines, found.steps, scores),
         logged_at=start_time(head),
     )
     diagnosis = with_hung_tests(diagnosis, whole.output, timed_out)

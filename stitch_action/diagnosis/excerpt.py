@@ -1,13 +1,19 @@
 """Chooses the lines that best explain a failure, within a budget of characters."""
 
+import re
 from collections.abc import Sequence
 
 from stitch_action.diagnosis.lines import Line
 from stitch_action.diagnosis.merging import clipped
 from stitch_action.diagnosis.sampling import GAP
+from stitch_action.diagnosis.steps import LogStep
 
 _MAX_LINE_CHARS = 600
 _REPEATED = "[... repeated {} more times]"
+_SHORT_CHARS = 2500
+_RUNNER_KINDS = frozenset({"github exit", "gitlab exit", "gitlab runner", "travis exit"})
+_RUNNER_MARKS = ("##[endgroup]", "section_start:", "section_end:")
+_RUNNER_TAG = re.compile(r"^##\[\w+\]")
 
 
 def choose_excerpt(lines: Sequence[Line], scores: Sequence[float], max_chars: int) -> str:
@@ -31,6 +37,19 @@ def choose_excerpt(lines: Sequence[Line], scores: Sequence[float], max_chars: in
         for at in sorted(chosen)
     )
     return "\n".join(pieces).rstrip("\n")
+
+
+def short_excerpt(lines: Sequence[Line], steps: Sequence[LogStep], scores: Sequence[float]) -> str:
+    """The best of what the failed steps printed, with nothing that the runner itself says."""
+    kept = [
+        n
+        for step in steps
+        for n in step.output
+        if lines[n].kinds.isdisjoint(_RUNNER_KINDS) and not lines[n].text.startswith(_RUNNER_MARKS)
+    ]
+    plain = [lines[n]._replace(shown=_RUNNER_TAG.sub("", lines[n].shown)) for n in kept]
+    text = choose_excerpt(plain, [scores[n] for n in kept], _SHORT_CHARS)
+    return text.removeprefix(f"{GAP}\n").removesuffix(f"\n{GAP}")
 
 
 def _runs(lines: Sequence[Line]) -> list[range]:

@@ -84,14 +84,7 @@ class Failure:
         reason = result.reason
         if result.status == "escalate" and found.cause not in reason:
             reason = f"{found.cause[:200].rstrip('.')}. {reason}"
-        shared = (
-            result.status,
-            found.error_type,
-            found.confidence,
-            reason,
-            found.policy,
-            found.cause,
-        )
+        shared = (result.status, found.error_type, found.confidence, reason, found.policy, found)
         return [JobResult(failed.job.id, failed.job.name, *shared) for failed in self.jobs]
 
 

@@ -4,24 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from stitch_action.failures import FailureInfo
+from stitch_action.failures import Diagnosis, FailureInfo
 from stitch_action.results import FixResult, JobResult
-
-MAX_EXCERPT_CHARS = 2_500
-_BOILERPLATE = re.compile(
-    r"(##\[error\])?(Process completed with exit code|The process '.*' failed with exit code)"
-    r"|##\[(endgroup|command)\]|\[command\]|shell: /|Post job cleanup|Cleaning up "
-    r"|ERROR: Job failed: (exit|command terminated)|Running with gitlab-runner|Executing \""
-    r"|section_(start|end):|Checking out \w+ as |Uploading artifacts"
-)
-_RUNNER_TAG = re.compile(r"^##\[(?:group\]Run |\w+\])")
 
 
 @dataclass(frozen=True)
 class Cause:
     jobs: Sequence[str]
-    text: str  # one sentence, for where there are no errors to list
-    errors: Sequence[FailureInfo] = ()
+    errors: Sequence[FailureInfo]
+    sentence: str  # stands for the errors, where no tool has named any
     reason: str = ""  # why it is not fixed
 
 
@@ -30,38 +21,55 @@ class Causes:
     main: list[Cause]  # the one that leads, and all that the patch fixes
     remaining: Cause | None  # what the patch leaves of the one that leads
     others: list[Cause]
+    reason: str  # the result's, without what a page says elsewhere
 
 
 def causes_of(result: FixResult) -> Causes:
     groups: dict[tuple[bool, str], list[JobResult]] = {}
     for job in result.jobs:
-        if job.policy != "summary":
-            groups.setdefault((job.status == "fixed", job.cause), []).append(job)
-    causes = {
-        key: Cause(list(dict.fromkeys(job.job_name for job in jobs)), key[1], (), jobs[0].reason)
-        for key, jobs in groups.items()
-    }
-    main, remaining, left = [], None, result.remaining
-    if found := result.diagnosis:
-        lead = causes.pop((True, found.cause), None) or causes.pop((False, found.cause), None)
-        still = {_without_line(error) for error in left.failures} if left else set()
-        errors = [error for error in found.failures if _without_line(error) not in still]
-        main = [Cause(lead.jobs if lead else (), "" if left else found.cause, errors)]
-        remaining = Cause((), left.cause, left.failures) if left else None
-    main += [cause for (is_fixed, _), cause in causes.items() if is_fixed]
-    return Causes(
-        main, remaining, [cause for (is_fixed, _), cause in causes.items() if not is_fixed]
-    )
+        if job.diagnosis and job.policy != "summary":
+            groups.setdefault((job.status == "fixed", job.diagnosis.fingerprint), []).append(job)
+    main: list[Cause] = []
+    others: list[Cause] = []
+    remaining, found = None, result.diagnosis
+    if found:
+        jobs = groups.pop((True, found.fingerprint), []) or groups.pop(
+            (False, found.fingerprint), []
+        )
+        main.append(_cause(result, found, jobs))
+    if found and result.remaining:
+        remaining = _cause(result, result.remaining, [])
+        still = set(map(_without_line, remaining.errors))
+        fixed = [error for error in main[0].errors if _without_line(error) not in still]
+        main[0] = replace(main[0], errors=fixed, sentence="")
+    for (is_fixed, _), jobs in groups.items():
+        assert jobs[0].diagnosis
+        (main if is_fixed else others).append(_cause(result, jobs[0].diagnosis, jobs))
+    reason = result.reason.replace(result.fallback, "").replace(result.not_checked_sentence, "")
+    return Causes(main, remaining, others, _without_cause(reason, found) if found else reason)
 
 
-def log_excerpt(result: FixResult) -> str:
-    """What the job printed, without what its runner says of every job."""
-    lines = result.diagnosis.excerpt.split("\n") if result.diagnosis else []
-    kept = (_RUNNER_TAG.sub("", line) for line in lines if not _BOILERPLATE.match(line))
-    text = "\n".join(kept).strip("\n")
-    if len(text) <= MAX_EXCERPT_CHARS:
-        return text
-    return text[:MAX_EXCERPT_CHARS].rpartition("\n")[0] + "\n…"
+def _cause(result: FixResult, found: Diagnosis, jobs: Sequence[JobResult]) -> Cause:
+    checkout = _checkout_folder(result.run_url or "")
+    errors = [replace(each, file_path=checkout.sub("", each.file_path)) for each in found.failures]
+    names = list(dict.fromkeys(job.job_name for job in jobs))
+    reason = _without_cause(jobs[0].reason, found) if jobs else ""
+    # A policy's cause is advice, which its reason gives.
+    return Cause(names, errors, "" if found.policy else found.cause, reason)
+
+
+def _checkout_folder(run_url: str) -> re.Pattern[str]:
+    """Where the forges' runners put the repository, which is named in a run's address."""
+    name = re.escape(re.split("/-/|/actions/runs/", run_url)[0].rpartition("/")[2])
+    return re.compile(rf"^(?:/builds/.*?/{name}/|(?:/|\w:).*?[\\/]{name}[\\/]{name}[\\/])")
+
+
+def _without_cause(reason: str, found: Diagnosis) -> str:
+    if found.policy or not found.cause:
+        return reason
+    for form in (found.cause, found.cause[:200]):
+        reason = re.sub(rf"{re.escape(form.rstrip('.'))}\.? ?", "", reason, count=1)
+    return reason.strip()
 
 
 def _without_line(error: FailureInfo) -> FailureInfo:

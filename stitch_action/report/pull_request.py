@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import jinja2
 
 from stitch_action.report import escaping
-from stitch_action.report.causes import causes_of, log_excerpt
+from stitch_action.report.causes import causes_of
 from stitch_action.report.commit_style import CommitStyle
 from stitch_action.report.cost import describe_cost
 from stitch_action.report.patches import markdown_patch
@@ -69,25 +69,17 @@ def headline(result: FixResult, style: CommitStyle) -> str:
 
 
 def _render(template: str, result: FixResult, situation: Situation | None, **more: str) -> str:
-    situation = situation or Situation()
-    text = (
-        _templates()
-        .get_template(template)
-        .render(
-            result=result,
-            reason=result.reason.replace(result.fallback, "").replace(
-                result.not_checked_sentence, ""
-            ),
-            for_review=result.escalation_reason_code == Escalation.NEEDS_REVIEW,
-            now=situation,
-            causes=causes_of(result),
-            cost=describe_cost(result.usage),
-            excerpt=log_excerpt(result),
-            shown=markdown_patch(result.diff),
-            **more,
-        )
-    )
-    return text.strip()
+    page, causes = _templates().get_template(template), causes_of(result)
+    return page.render(
+        result=result,
+        for_review=result.escalation_reason_code == Escalation.NEEDS_REVIEW,
+        now=situation or Situation(),
+        causes=causes,
+        reason=causes.reason,
+        cost=describe_cost(result.usage),
+        shown=markdown_patch(result.diff),
+        **more,
+    ).strip()
 
 
 @functools.cache
