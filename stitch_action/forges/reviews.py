@@ -25,10 +25,9 @@ class Reviews(ABC):
     def _delete_review_comment(self, pull: PullRequest, comment: ReviewComment) -> None: ...
 
     def put_suggestions(self, pull: PullRequest, review: Review) -> str:
-        name, count = (
-            hashlib.sha256(repr(review).encode()).hexdigest()[:16],
-            len(review.suggestions),
-        )
+        # The name tells this set of suggestions from any other.
+        name = hashlib.sha256(repr((review.commit, review.suggestions)).encode()).hexdigest()[:16]
+        count = len(review.suggestions)
         notes = {
             f"{_MARKER}{name} {number} -->\n{review.label}{_place(number, count)}": suggestion
             for number, suggestion in enumerate(review.suggestions, 1)

@@ -67,7 +67,8 @@ class Conversation:
     def put_suggestions(self, review: Review) -> str:
         """Returns their address."""
         if review not in self._suggested:
-            self._suggested = {review: self._forge.put_suggestions(self._pull, review)}
+            self._suggested.clear()  # after a fault, nothing is known
+            self._suggested[review] = self._forge.put_suggestions(self._pull, review)
         return self._suggested[review]
 
     def remove_suggestions(self) -> None:

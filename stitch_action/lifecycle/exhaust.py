@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from stitch_action.lifecycle.announce import announce, put_pull
 from stitch_action.lifecycle.context import Context
-from stitch_action.lifecycle.fix_branch import FixBranch, earlier_attempts
+from stitch_action.lifecycle.fix_branch import FixBranch, earlier_attempts, patch_between
 from stitch_action.lifecycle.outcomes import Outcome, combined
 from stitch_action.lifecycle.state import State
 from stitch_action.report.pull_request import Situation
@@ -27,6 +27,8 @@ def exhaust(context: Context, state: State) -> FixResult:
         result = replace(result, fix_branch=None)
     elif fix.pull:
         result, _ = put_pull(context, fix, result, situation)
+    elif not result.diff and _is_progress_by_tools(fix, outcomes):
+        result, situation = _as_partial_fix(context, fix, result), Situation()
     return announce(context, state, result, situation, outcomes)
 
 
@@ -38,6 +40,25 @@ def with_exhaust_mode(
     stuck = [outcome for outcome in outcomes if outcome.result.status == "escalate"]
     is_spent = any(o.result.escalation_reason_code in _SPENT or o.attempts >= most for o in stuck)
     return replace(result, mode="exhaust") if is_spent and result.status == "escalate" else result
+
+
+def _is_progress_by_tools(fix: FixBranch, outcomes: Sequence[Outcome]) -> bool:
+    """Whether a tool's fix broke no other job, and its own jobs now fail in another way."""
+    failed = [job for outcome in outcomes for job in outcome.failure.jobs]
+    before = {job.identity: job for job in fix.claimed}
+    got_further = (j.identity in before and not j.is_like(before[j.identity]) for j in failed)
+    return fix.trailers.source == "tool" and not fix.trailers.base and all(got_further)
+
+
+def _as_partial_fix(context: Context, fix: FixBranch, result: FixResult) -> FixResult:
+    return replace(
+        result,
+        diff=patch_between(context, context.origin.sha, fix.head),
+        patch_source="tool",
+        explanation=fix.trailers.explanation,
+        diagnosis=fix.claimed[0].diagnosis,
+        remaining=result.diagnosis,
+    )
 
 
 def _with_history(context: Context, fix: FixBranch, outcome: Outcome) -> Outcome:

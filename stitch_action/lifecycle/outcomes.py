@@ -33,12 +33,13 @@ def combined(outcomes: Sequence[Outcome]) -> FixResult:
     """The weightiest outcome leads. Patches that hold add up, since each built on the last."""
     ordered = sorted(outcomes, key=lambda o: (_BY_WEIGHT.index(o.result.status), not o.result.diff))
     lead = ordered[0].diagnosed_result
-    results = [o.result for o in ordered if o.result.status == "fixed"] or [lead]
+    fixed = [outcome for outcome in ordered if outcome.result.status == "fixed"]
+    results = [outcome.result for outcome in fixed] or [lead]
     return replace(
         lead,
         proof=lead.proof if all(result.proof == lead.proof for result in results) else "none",
         diff="".join(result.diff for result in results),
-        explanation=" ".join(unique(result.explanation for result in results)),
+        explanation=_explanation(fixed) or lead.explanation,
         files_changed=unique(path for result in results for path in result.files_changed),
         patch_source=least_trusted(result.patch_source for result in results),
         stitches=unique(stitch for result in results for stitch in result.stitches),
@@ -46,6 +47,12 @@ def combined(outcomes: Sequence[Outcome]) -> FixResult:
         usage=sum((outcome.result.usage for outcome in outcomes), Usage()),
         jobs=[job for outcome in outcomes for job in outcome.failure.job_results(outcome.result)],
     )
+
+
+def _explanation(fixed: Sequence[Outcome]) -> str:
+    """Where the patches were made in different ways, each explanation names its job."""
+    jobs = {o.result.explanation: o.failure.jobs[0].job.name for o in fixed if o.result.explanation}
+    return " ".join(f"`{job}`: {text}" if len(jobs) > 1 else text for text, job in jobs.items())
 
 
 def least_trusted(sources: Iterable[PatchSource | None]) -> PatchSource | None:

@@ -100,7 +100,8 @@ def _with_suggestions(
             lambda path: context.remote.git.file_at(head, path),
             conversation.changed_files,
         )
-        review = Review(head, *review_texts(result, head), tuple(suggestions))
+        texts = review_texts(replace(result, run_url=context.origin.url), head)
+        review = Review(head, *texts, tuple(suggestions))
         return replace(result, suggestions_url=conversation.put_suggestions(review))
     except CannotSuggestError as why:
         return with_fallback(result, f"The patch cannot be offered as suggestions: {why}.")

@@ -38,10 +38,11 @@ def causes_of(result: FixResult) -> Causes:
         )
         main.append(_cause(result, found, jobs))
     if found and result.remaining:
-        remaining = _cause(result, result.remaining, [])
+        jobs = groups.pop((False, result.remaining.fingerprint), [])
+        remaining = _cause(result, result.remaining, jobs)
         still = set(map(_without_line, remaining.errors))
         fixed = [error for error in main[0].errors if _without_line(error) not in still]
-        main[0] = replace(main[0], errors=fixed, sentence="")
+        main[0] = Cause(main[0].jobs or remaining.jobs, fixed, "")
     for (is_fixed, _), jobs in groups.items():
         assert jobs[0].diagnosis
         (main if is_fixed else others).append(_cause(result, jobs[0].diagnosis, jobs))

@@ -43,12 +43,12 @@ def comment_text(result: FixResult, situation: Situation | None = None) -> str:
 def review_texts(result: FixResult, commit: str) -> tuple[str, str]:
     """What stands above a review, and above each suggestion. Neither is ever updated, so the proof
     is left to the comment."""
+    jobs = [name for cause in causes_of(result).main for name in cause.jobs]
+    named = ", ".join(map(escaping.for_code_span, jobs[:4])) or "the failed CI"
+    label = f"stitch suggests this to fix {named}."
     if result.escalation_reason_code == Escalation.NEEDS_REVIEW:
-        what, label = "A patch **for review**", "**For review:** this may not be the right fix."
-    else:
-        what, label = "A fix", "stitch suggests this for the failed CI."
-    more = "stitch's comment has the cause and the proof."
-    return f"<!-- stitch:review -->\n{what} for the CI that failed on {commit[:10]}. {more}", label
+        label = f"**For review:** this may not be the right fix for {named}."
+    return _render("review.md.j2", result, None, commit=commit), label
 
 
 def headline(result: FixResult, style: CommitStyle) -> str:

@@ -177,7 +177,8 @@ def _closing_line(result: FixResult, err: bool) -> str:
     facts = [_PROOF[result.proof] if result.status == "fixed" else result.escalation_reason_code]
     if count := len(result.files_changed):
         facts.append(counted(count, "file"))
-    facts += [describe_cost(result.usage), result.mr_url or result.fix_branch]
+    where = result.mr_url or result.suggestions_url or result.fix_branch
+    facts += [describe_cost(result.usage), where]
     status = f"{sign} {result.status}" if _is_terminal(err) else result.status
     rest = for_terminal(", ".join(filter(None, facts)))
     return f"{click.style(status, fg=colour, bold=True)}: {rest}"

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from tests.lifecycle.team import BUG, GOOD, LINT, PROJECT, UNUSED_IMPORT, change, edit
+from tests.lifecycle.team import BUG, GOOD, LINT, PROJECT, TEST, UNUSED_IMPORT, change, edit
 from tests.support.repos import Repo
 
 SUGGEST = {"delivery": "suggestion"}
@@ -84,6 +84,19 @@ def test_a_patch_for_review_is_marked_and_never_dispatched(make_team):
     texts = (comment_on(theirs), theirs.reviews[0].body, forge.suggestions(theirs)[0].body)
     assert all("review" in text.split("-->")[1][:60] for text in texts)
     assert "[skip ci]" not in comment_on(theirs)
+
+
+def test_a_tools_fix_stays_on_offer_when_ci_then_finds_another_fault(github):
+    forge = github.start({"test": f"{LINT} && {TEST}"}, config=SUGGEST, replayable=False).forge
+    theirs = github.propose({**BUG, "new.py": "import os\n"})
+    assert github.drain()[-1]["escalation_reason_code"] == "no_model"
+    fixed, remaining = comment_on(theirs).split("Still failing")
+    assert ("F401" in fixed, "test_total" in fixed, "test_total" in remaining) == (
+        True,
+        False,
+        True,
+    )
+    assert [comment.path for comment in forge.suggestions(theirs)] == ["new.py"]
 
 
 def test_the_default_branch_gets_a_pull_request(github):
