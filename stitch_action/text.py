@@ -1,5 +1,7 @@
 """Small helpers for text that every package needs."""
 
+from collections.abc import Sequence
+
 
 def well_formed(text: str) -> str:
     """`text` with each lone surrogate replaced by U+FFFD.
@@ -13,3 +15,9 @@ def well_formed(text: str) -> str:
 def counted(count: int, noun: str) -> str:
     """Such as "1 file" or "3 files"."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def listed(names: Sequence[str], limit: int, separator: str = ", ") -> str:
+    """Such as "a, b and 3 more"."""
+    more = f" and {len(names) - limit} more" if names[limit:] else ""
+    return separator.join(names[:limit]) + more

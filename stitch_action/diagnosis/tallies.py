@@ -19,8 +19,9 @@ _SKIPPED = (
     r"|^\s*(?:[\x{25cb}\x{2193}]|- )"
 )
 _LISTED_FILE = (
-    r"^\s*(?:(?P<file>\S+\.py)(?: [.sxX]+(?: +\[ *\d+%\])?$|::\S.* (?:PASSED|SKIPPED))"
-    r"|(?:\[gw\d+\] .*PASSED|PASS|\x{2713}) +(?:\S+ +)?(?P<file>[^\s:]+\.(?:py|[cm]?[jt]sx?))\b)"
+    r"^\s*(?:(?P<file>\S+\.py)(?: [.sxXFE]+(?: +\[ *\d+%\])?$|::\S.* (?:PASSED|SKIPPED))"
+    r"|(?:\[gw\d+\] .*PASSED|PASS|FAIL|\x{2713}) +(?:\S+ +)?"
+    r"(?P<file>[^\s:]+\.(?:py|[cm]?[jt]sx?))\b)"
 )
 # Without -v, Go counts nothing. A package that ran no test ends this line with a remark.
 _GO_PACKAGE_PASSED = r"^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?:\s+coverage[^\[]*)?$"

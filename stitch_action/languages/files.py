@@ -3,14 +3,19 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
 from functools import cache, cached_property, lru_cache
 
+MAX_PACKAGES = 1000
+_PACKAGE_NAME = re.compile(rb'"name"\s*:\s*"([@\w./-]+)"')
+
 
 class FileIndex:
-    def __init__(self, files: Collection[str]) -> None:
-        self._files = files
+    def __init__(
+        self, files: Collection[str], read: Callable[[str], bytes | None] = lambda path: None
+    ) -> None:
+        self._files, self._read = files, read
         self.ending_in = cache(self._ending_in)
 
     def __contains__(self, path: str) -> bool:
@@ -32,6 +37,13 @@ class FileIndex:
 
     def in_folder(self, folder: str, suffix: str) -> list[str]:
         return sorted(path for path in self._by_folder.get(folder, ()) if path.endswith(suffix))
+
+    @cached_property
+    def node_packages(self) -> dict[str, str]:
+        """The folder of each package.json, by the name that it gives its package."""
+        paths = sorted(self._by_name.get("package.json", ()), key=len)[:MAX_PACKAGES]
+        names = ((_PACKAGE_NAME.search(self._read(path) or b""), path) for path in reversed(paths))
+        return {name[1].decode(): posixpath.dirname(path) or "." for name, path in names if name}
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

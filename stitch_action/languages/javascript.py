@@ -188,13 +188,15 @@ class JavaScript(Language):
         if not module:
             return [importer]
         if module.startswith("."):
-            base = posixpath.join(importer, "..", stem)
-            unbuilt = re.sub(r"/(dist|build|lib|out)(/|$)", r"/src\2", base)
-            stems = [base, f"{base}/index", unbuilt, f"{unbuilt}/index"]
-            stems += [f"{base}/{folder}/index" for folder in ("src", "source", "lib")]
-            exact = posixpath.join(importer, "..", module)
-            return files.first_of(exact, *(one + suffix for one in stems for suffix in _SUFFIXES))
-        # An alias such as @/cart, or another package of a monorepo.
+            exact = files.first_of(posixpath.join(importer, "..", module))
+            return exact or _module_at(posixpath.join(importer, "..", stem), files)
+        if (package := self.package_of(module)) and (home := files.node_packages.get(package)):
+            inside = stem.removeprefix(package)
+            if found := _module_at(home + inside, files) or _module_at(
+                f"{home}/src{inside}", files
+            ):
+                return found
+        # An alias such as @/cart.
         stem = re.sub(r"^[@~#$][\w-]*/", "", stem)
         stems = [stem, f"{stem}/index"] if stem != module or "/" in stem else []
         tails = (one + suffix for one in (*stems, f"{stem}/src/index") for suffix in _SUFFIXES)
@@ -313,6 +315,14 @@ def _required(target: Node, value: Node) -> Iterator[Import]:
         yield Import(module, "*", "*")
     else:
         yield Import(module, "", target.text)
+
+
+def _module_at(base: str, files: FileIndex) -> list[str]:
+    """The source of the file or the folder that a path with no suffix stands for."""
+    unbuilt = re.sub(r"/(dist|build|lib|out)(/|$)", r"/src\2", base)
+    stems = [base, f"{base}/index", unbuilt, f"{unbuilt}/index"]
+    stems += [f"{base}/{folder}/index" for folder in ("src", "source", "lib")]
+    return files.first_of(*(stem + suffix for stem in stems for suffix in _SUFFIXES))
 
 
 def _is_alias(package: str, settings: PurePosixPath, project: ProjectFiles) -> bool:

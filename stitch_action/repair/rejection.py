@@ -60,7 +60,7 @@ class Rejection:
         if first.doubt:
             return cls(f"`{name}` exits 0, but that proves nothing: {first.doubt}", failed=failed)
         verdict = f"It breaks `{name}`" if first.is_new else f"`{name}` still fails"
-        reason = f"{verdict}: {seen.cause}" if seen.cause else f"{verdict}."
+        reason = f"{verdict}: {seen.cause.rstrip('.')}." if seen.cause else f"{verdict}."
         return cls(reason, seen.excerpt, failed=failed)
 
 

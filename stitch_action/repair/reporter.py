@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from stitch_action.checks import Check, Runner
 from stitch_action.config.settings import PROVIDERS, Settings
-from stitch_action.failures import Diagnosis
+from stitch_action.failures import Diagnosis, ErrorType
 from stitch_action.guard import Violation
 from stitch_action.repair.failed_checks import combined_diagnosis
 from stitch_action.repair.fixers import HeldBack
@@ -15,10 +15,14 @@ from stitch_action.repair.replay import Replay
 from stitch_action.repair.reverts import Revert, Reverts
 from stitch_action.repair.verifier import Verifier
 from stitch_action.results import Escalation, FixResult, PatchSource
-from stitch_action.text import counted
+from stitch_action.text import counted, listed
 
-MAX_VIOLATIONS_NAMED = 5
-MAX_FAILURES_NAMED = 5
+MAX_NAMED = 5
+_NOT_THE_CODE = {
+    ErrorType.INFRA: "It looks like an outage.",
+    ErrorType.FLAKY: "It looks flaky.",
+    ErrorType.POLICY: "It is a rule of the project's.",
+}
 
 
 class Reporter:
@@ -46,7 +50,9 @@ class Reporter:
         return FixResult("skipped", reason)
 
     def passed_on_retry(self, diagnosis: Diagnosis) -> FixResult:
-        reason = f"The checks passed when run again, unchanged ({diagnosis.error_type})."
+        reason = (
+            f"The checks passed when run again, unchanged. {_NOT_THE_CODE[diagnosis.error_type]}"
+        )
         return FixResult("rerun", f"{reason} {diagnosis.cause}".strip())
 
     def fixed(self, source: PatchSource, explanation: str, diagnosis: Diagnosis) -> FixResult:
@@ -139,8 +145,8 @@ class Reporter:
         return self._needs_review(f"{evidence} {_list(rejection.violations)}", source, explanation)
 
     def not_the_code(self, diagnosis: Diagnosis) -> FixResult:
-        reason = f"No patch can fix this failure ({diagnosis.error_type}). {diagnosis.cause}"
-        return self.escalate(Escalation.NOT_THE_CODE, reason.strip())
+        reason = f"No patch can fix this failure. {_NOT_THE_CODE[diagnosis.error_type]}"
+        return self.escalate(Escalation.NOT_THE_CODE, f"{reason} {diagnosis.cause}".strip())
 
     def no_model(self) -> FixResult:
         reason = no_key_reason(self._settings, "The rest" if self.tools else "This failure")
@@ -181,8 +187,9 @@ class Reporter:
         if source == "tool":
             explanation = self._by_tools("Fixed")
         else:
-            undone, by_tools = revert.sentence if revert else "", self._by_tools("Part was fixed")
-            explanation = _paragraphs(*self.explanations, explanation, undone, by_tools)
+            undone = revert.sentence if revert and revert.sentence not in result.reason else ""
+            by_tools = self._by_tools("Part was fixed")
+            explanation = _paragraphs(undone, *self.explanations, explanation, by_tools)
         inherited = self._verifier.inherited
         return replace(
             result,
@@ -245,16 +252,12 @@ def _escalation(code: Escalation, reason: str) -> FixResult:
 
 
 def _list(violations: Sequence[Violation]) -> str:
-    named = " ".join(map(describe_violation, violations[:MAX_VIOLATIONS_NAMED]))
-    more = len(violations) - MAX_VIOLATIONS_NAMED
-    return f"The guard found: {named}" + (f" And {more} more." if more > 0 else "")
+    return f"The guard found: {listed(list(map(describe_violation, violations)), MAX_NAMED, ' ')}"
 
 
 def _named(diagnosis: Diagnosis) -> str:
     names = list(dict.fromkeys(each.test_name or each.summary[:120] for each in diagnosis.failures))
-    more = len(names) - MAX_FAILURES_NAMED
-    listed = ", ".join(names[:MAX_FAILURES_NAMED]) + (f" and {more} more" if more > 0 else "")
-    return listed or diagnosis.cause.rstrip(".") or "another failure"
+    return listed(names, MAX_NAMED) or diagnosis.cause.rstrip(".") or "another failure"
 
 
 def _names(checks: Iterable[Check]) -> str:

@@ -5,7 +5,7 @@ Code is compared statement by statement, without its comments and layout.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -17,9 +17,9 @@ from stitch_action.redaction import is_source_code
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.sources import is_prose
 from stitch_action.repair.suspect import Change, Suspect
-from stitch_action.text import counted
+from stitch_action.text import counted, listed
 
-MAX_FILES_NAMED = 5
+MAX_NAMED = 5
 _Line = tuple[tuple[str, str], ...]
 
 
@@ -47,7 +47,8 @@ class Reverts:
 def _find(suspect: Suspect, patch: PatchState, edited: set[str]) -> Revert | None:
     for change in suspect.authors_work:
         if _undoes_all(suspect, change, edited, patch):
-            said = f"it undoes all that {change.name} changed in {_listed(_source_in(change))}."
+            where = listed(_source_in(change), MAX_NAMED)
+            said = f"it undoes all that {change.name} changed in {where}."
             return Revert(f"This patch is a revert: {said}", is_whole=True)
     for change in suspect.authors_work or filter(None, [suspect.change]):
         paths = sorted(edited.intersection(change.paths))
@@ -56,7 +57,7 @@ def _find(suspect: Suspect, patch: PatchState, edited: set[str]) -> Revert | Non
             lines = counted(sum(each.put_back or each.removed for each in undone), "line")
             puts_back = any(each.put_back for each in undone)
             said = f"puts back {lines}" if puts_back else f"removes {lines}"
-            where = _listed([each.path for each in undone])
+            where = listed([each.path for each in undone], MAX_NAMED)
             sentence = f"This patch reverts part of what {change.name} did: it {said} in {where}."
             return Revert(sentence, puts_lines_back=puts_back)
     return None
@@ -128,8 +129,3 @@ def _code_lines(path: str, content: bytes | None) -> list[_Line]:
         for each in Version(path, content).source_statements
         if not each.tokens[0].text.startswith('"""')
     ]
-
-
-def _listed(paths: Sequence[str]) -> str:
-    more = len(paths) - MAX_FILES_NAMED
-    return ", ".join(paths[:MAX_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")

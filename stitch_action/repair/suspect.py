@@ -106,7 +106,8 @@ class Suspect:
         for count in range(1, MAX_PROSE_COMMITS + 1):
             if not (before := self.history.commit_of(f"{tip}~{count}")):
                 break
-            change = self._between("the last commit" + "s" * (count > 1), before, tip)
+            name = "the last commit" if count == 1 else f"the last {count} commits"
+            change = self._between(name, before, tip)
             if not all(map(is_prose, change.paths)):
                 break
         return change

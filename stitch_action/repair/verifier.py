@@ -16,6 +16,7 @@ from stitch_action.repair.missing import missing_interpreter
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.replay import CheckRun, Replay
 from stitch_action.repair.task import RepairTask
+from stitch_action.text import listed
 
 MAX_NAMED = 10
 
@@ -130,8 +131,7 @@ class Verifier:
         clauses = [*self._replay.obstacles]
         clauses += [f"`{check.name}` fails in another way each time" for check in self._erratic]
         if unseen := [name for names in self._unseen() for name in names]:
-            more = f" and {len(unseen) - MAX_NAMED} more" if unseen[MAX_NAMED:] else ""
-            clauses.append(f"{', '.join(unseen[:MAX_NAMED])}{more} failed in the log but not here")
+            clauses.append(f"{listed(unseen, MAX_NAMED)} failed in the log but not here")
         if self._task.diagnosis and not self.reproduced and (why := self._why_not_reproduced()):
             clauses.append(f"the reported failure, since {why}")
         return clauses

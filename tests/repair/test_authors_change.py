@@ -98,7 +98,7 @@ def test_code_decides_what_is_a_revert_of_uncommitted_work(branch, change, reply
     said = done.result.explanation
     if verdict == "whole":
         assert done.outcome == ("escalate", "needs_review")
-        assert "undoes all that the uncommitted work changed" in said
+        assert "undoes all that the uncommitted work changed" in done.result.reason
     else:
         assert done.outcome == ("fixed", "none")
         assert "revert" not in said if verdict == "none" else verdict in said

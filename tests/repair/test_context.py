@@ -74,6 +74,12 @@ PROJECTS = {
         "a.tsx": "import t from '@/lib/core';\nsuite('d', () => {\n it('a', () => t(1)) })\n",
         "src/lib/core.ts": buried("js", JS, tail="export default total;\n"),
     },
+    "a workspace's package in a folder of another name": {
+        "web/a.test.ts": "import { pay } from './pay';\nit('a', () => {\n  pay(1); });\n",
+        "web/pay.ts": "import { total } from '@shop/prices';\nexport const pay = a => total(a);\n",
+        "libs/core/package.json": '{"name": "@shop/prices"}',
+        "libs/core/src/index.ts": buried("js", f"export {JS}"),
+    },
     "commonjs": {
         "test/a.js": "const shop = require('..');\ntest('a', () => {\n  shop.total(1); });\n",
         "index.js": "module.exports = require('./lib/core');\n",

@@ -33,10 +33,11 @@ def test_a_failure_that_was_there_before_is_named_and_the_users_work_stays_in_pl
 
 
 def test_a_test_that_the_branch_broke_is_proven_beside_an_older_failure(repo):
-    repo.commit({"calc.py": CALC + twice("2 * a"), "test_calc.py": TWO_TESTS})
+    other = {"test_other.py": "def test_other():\n    assert True\n"}
+    repo.commit({"calc.py": CALC + twice("2 * a"), "test_calc.py": TWO_TESTS, **other})
     repo.git("switch", "-qc", "feature")
     repo.commit({"calc.py": CALC + twice("a + a + 1")})
-    done = repair(repo, [edit("calc.py", "a + a + 1", "a + a")])
+    done = repair(repo, [edit("calc.py", "a + a + 1", "a + a")], ["PYTEST_ADDOPTS= pytest"])
     assert (done.outcome, len(done.requests)) == (("fixed", "local"), 1)
     assert "test_add" in done.result.not_checked[0]
 

@@ -53,8 +53,9 @@ def _agents_file(suspect: Suspect, sources: Sources, path: str) -> str:
             return ""
         if not (suspect.branch and suspect.branch.trusted):
             return "\n".join(sources.lines_if_any(name))
-        found = suspect.history.attempt("cat-file", "blob", f"{suspect.branch.trusted}:{name}")
-        return found.stdout.decode(errors="replace")
+        return (suspect.history.file_at(suspect.branch.trusted, name) or b"").decode(
+            errors="replace"
+        )
 
     text = read(path)
     link = _LINK.fullmatch(text.strip())

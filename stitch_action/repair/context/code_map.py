@@ -25,7 +25,7 @@ class CodeMap:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self._files = FileIndex(sources.files)
+        self._files = FileIndex(sources.files, sources.workspace.read)
         self._lines: dict[str, list[str]] = {}
         self._outlines: dict[str, Outline] = {}
         self._bindings: dict[str, dict[str, list[Import]]] = {}

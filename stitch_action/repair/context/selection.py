@@ -15,6 +15,7 @@ from stitch_action.repair.context.windows import file_section, import_lines, vie
 from stitch_action.repair.sources import Sources, is_prose
 from stitch_action.repair.suspect import Suspect
 from stitch_action.repair.task import Section
+from stitch_action.text import listed
 
 MAX_BYTES = 40_000
 FEW_MENTIONS = 12
@@ -62,8 +63,7 @@ class Selection:
             sources.sent.update(hit.path for hit in mentions)
         paths = [p for p in changed_files(self._suspect, ranking.reached) if not is_prose(p)]
         if set(paths) - {hunk.path for hunk in ranking.hunks} or len(paths) > 2:
-            more = [f"and {len(paths) - 8} more"] if len(paths) > 8 else []
-            sections.append(Section(f"{self._title}: files", "\n".join(paths[:8] + more)))
+            sections.append(Section(f"{self._title}: files", listed(paths, 8, "\n")))
         if not ranking.reached:
             files = sorted(sources.files, key=lambda path: (is_prose(path), path.count("/"), path))
             sections.append(Section("some of the repository's files", "\n".join(files[:40])))
