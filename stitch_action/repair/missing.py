@@ -32,7 +32,7 @@ _PASSED_ON_STATUS = re.compile(
 _MISSING_INTERPRETER = re.compile(
     r"could not find python interpreter (?:with spec\(s\):|matching any of the specs) ([\w.-]+)"
     r"|No interpreter found for (\w+ [\d.]+)|Python interpreter ([\w.-]+) not found"
-    r"|InterpreterNotFound: ([\w.-]+)"
+    r"|InterpreterNotFound: ([\w.-]+)|pyenv: ((?:python|pypy)[\d.]*): command not found"
 )
 _NOT_IMPORTED = re.compile(
     r"(?:No module named|Cannot find (?:module|package)) '(@[\w/-]+|[\w-]+)'"

@@ -72,7 +72,9 @@ def test_uv_lock(repo, command, monkeypatch):
     assert (done.is_green, done.changed) == (True, ["app/uv.lock"])
 
 
-@pytest.mark.parametrize(("pythons", "proof"), [(["3", "pypy3.8"], "local"), (["pypy3.8"], "none")])
+@pytest.mark.parametrize(
+    ("pythons", "proof"), [(["3", "pypy3.30"], "local"), (["pypy3.30"], "none")]
+)
 def test_a_missing_python_does_not_cost_a_lock_files_fix(repo, monkeypatch, pythons, proof):
     monkeypatch.setenv("UV_OFFLINE", "1")
     repo.write({"pyproject.toml": PROJECT.format(1)})
@@ -84,4 +86,4 @@ def test_a_missing_python_does_not_cost_a_lock_files_fix(repo, monkeypatch, pyth
 
     assert (result["status"], result["proof"]) == ("fixed", proof), result["reason"]
     assert result["files_changed"] == ["uv.lock"]
-    assert "needs PyPy 3.8, which is not installed here" in result["not_checked"][0]
+    assert "needs PyPy 3.30, which is not installed here" in result["not_checked"][0]

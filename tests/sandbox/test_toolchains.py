@@ -1,0 +1,133 @@
+"""With none on PATH, a sandbox gets the job's toolchain at the job's version."""
+
+import pytest
+
+from stitch_action.checks import Check
+from stitch_action.sandbox import open_sandbox
+from tests.support.bare_path import bare_path
+
+CARGO = '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n'
+CMAKE = "cmake_minimum_required(VERSION 3.10)\nproject(a CXX)\nadd_executable(a a.cc)\n"
+CSPROJ = (
+    '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>Exe</OutputType>'
+    "<TargetFramework>net8.0</TargetFramework><UseAppHost>false</UseAppHost>"
+    "<NuGetAudit>false</NuGetAudit></PropertyGroup></Project>"
+)
+JAVA = "class A { public static void main(String[] a) { System.out.print(Runtime.version()); } }"
+
+
+@pytest.fixture
+def bare(open_folder, monkeypatch):
+    monkeypatch.setenv("PATH", bare_path(open_folder / "bin"))
+    return open_folder / "bin"
+
+
+@pytest.fixture
+def sandbox(checkout, bare):
+    with open_sandbox(checkout.path, in_ci=False) as runner:
+        yield runner
+
+
+@pytest.fixture
+def offline(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("UV_OFFLINE", "1")
+
+
+def test_with_no_download_this_machines_copy_runs_and_is_named(offline, bare, sandbox):
+    (bare / "terraform").write_text("#!/bin/sh\necho Terraform v1.9.8\n")
+    (bare / "terraform").chmod(0o755)
+
+    assert sandbox.prepare(Check("a", "terraform fmt", tools={"terraform": "1.9"}), {}) == ""
+    assert sandbox.other_versions() == []
+    assert sandbox.prepare(Check("a", "terraform fmt", image="hashicorp/terraform:1.5"), {}) == ""
+    assert sandbox.other_versions() == ["terraform 1.9.8 in place of 1.5"]
+    assert "go could not be installed: " in sandbox.prepare(Check("a", "go vet"), {})
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    ("script", "job", "files", "printed"),
+    [
+        ("go version", {}, {"go.mod": "module a\n\ngo 1.22.5\n"}, "go1.22.5 "),
+        (
+            "go test -race",
+            {"image": "golang:1.22"},
+            {"go.mod": "module a", "a_test.go": "package a"},
+            "ok",
+        ),
+        (
+            "rustup component add clippy; cargo +1.85 run; cargo clippy -V; rustc -V",
+            {},
+            {"Cargo.toml": CARGO, "src/main.rs": "fn main() {}"},
+            "rustc 1.85.",
+        ),
+        ('"$JAVA_HOME/bin/java" A.java', {"tools": {"java": "21"}}, {"A.java": JAVA}, "\n21.0."),
+        ("mvn -v", {"image": "maven:3.9-eclipse-temurin-8"}, {}, "Java version: 1.8"),
+        (
+            "dotnet run",
+            {},
+            {
+                "global.json": '{"sdk": {"version": "8.0.406"}}',
+                "a.csproj": CSPROJ,
+                "a.cs": "System.Console.Write(System.Environment.Version);",
+            },
+            "8.0.",
+        ),
+        ("bundle init && bundle exec ruby -v", {}, {".ruby-version": "3.3\n"}, "ruby 3.3."),
+        ("php -v", {"tools": {"php": "8.1"}}, {}, "PHP 8.1."),
+        ("bun -e 'console.log(6 * 7)'", {"tools": {"bun": ""}}, {}, "42"),
+        ("terraform version", {}, {".tool-versions": "terraform 1.9.8\n"}, "v1.9.8"),
+        ("dart --version", {}, {}, "Dart SDK"),
+        ("mix new a && cd a && mix test", {}, {}, "Generated a app"),
+        (
+            "CXX=g++-13 cmake -GNinja -B b . && cmake --build b && b/a",
+            {},
+            {
+                "CMakeLists.txt": CMAKE,
+                "a.cc": "#include <iostream>\nint main() { std::cout << __VERSION__; }",
+            },
+            "\n13.",
+        ),
+        ("python build.py", {}, {"build.py": "import os\nos.system('echo [7] | jq .[0]')"}, "7"),
+        (
+            "./install",
+            {"tools": {"python": "3.8"}},
+            {"install": "#!/bin/sh\npython -V"},
+            "Python 3.8",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_job_runs(checkout, sandbox, monkeypatch, script, job, files, printed):
+    monkeypatch.delenv("UV_PYTHON_DOWNLOADS")
+    checkout.write(files)
+    for name in files:
+        (checkout.path / name).chmod(0o755)
+    check = Check("test", script, **job)
+
+    assert sandbox.prepare(check, {}) == ""
+    outcome = sandbox.run(check)
+
+    assert outcome.passed and printed in outcome.output, outcome.output
+
+
+@pytest.mark.real
+def test_the_nearest_version_runs_and_cannot_be_changed(bare, isolated):
+    sandbox, check = isolated(), Check("test", "go version", tools={"go": "1.22.99"})
+
+    assert sandbox.prepare(check, {}) == ""
+    assert "go1.22.12 " in sandbox.run(check).output
+    assert sandbox.other_versions() == ["go 1.22.12 in place of 1.22.99"]
+    assert not sandbox.run(check, 'touch "$(go env GOROOT)/planted"').passed
+
+
+@pytest.mark.real
+def test_gradle_stands_in_for_a_wrapper_that_cannot_download(checkout, sandbox):
+    properties = "distributionUrl=https://downloads.invalid/gradle-8.11.1-bin.zip\n"
+    checkout.write({"gradlew": "exit 1", "gradle/wrapper/gradle-wrapper.properties": properties})
+    check = Check("test", "chmod +x ./gradlew && ./gradlew --version")
+
+    assert sandbox.prepare(check, {}) == ""
+    assert "Gradle 8.11.1" in sandbox.run(check).output
+    assert sandbox.other_versions() == ["gradle in place of ./gradlew"]
