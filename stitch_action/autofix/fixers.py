@@ -167,6 +167,4 @@ class Fixers:
         paths = (project.nearest(cwd, lock.marker) for cwd in own or [project.top.cwd])
         for folder in dict.fromkeys(posixpath.dirname(path) or "." for path in paths if path):
             if program := project.provide(update.program, None):
-                tries = (f"{update.env} {program} {arguments}" for arguments in update.arguments)
-                script = " || ".join(tries)
-                project.run_script(replace(project.top, cwd=folder), script)
+                project.run_script(replace(project.top, cwd=folder), update.script(program))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 # What a reviewer is asked to accept. "expectation" is any change to tests, fixtures or snapshots.
-Review = Literal["expectation", "config", "dependency", "source", "size"]
+Review = Literal["expectation", "config", "dependency", "version", "source", "size"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Violation:
     def is_safe_to_run(self) -> bool:
         """Whether the check may run with this change. Settings and dependencies decide which
         programs a check starts, so nothing runs with a change to them that nobody has read."""
-        return self.review in ("expectation", "source", "size")
+        return self.review in ("expectation", "version", "source", "size")
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}: {self.rule}: {self.message}"

@@ -28,7 +28,7 @@ def _may_fail(context: Context, failed: FailedJob) -> bool:
 
 def _sums_up(context: Context, failed: FailedJob) -> bool:
     found = failed.diagnosis
-    if found.policy or names_code(found):
+    if found.policy or names_code(found) or failed.job.timed_out:
         return False
     return any(each.sums_up for each in _unless_alone(context, failed))
 
@@ -36,7 +36,7 @@ def _sums_up(context: Context, failed: FailedJob) -> bool:
 def _unless_alone(context: Context, failed: FailedJob) -> list[JobDefinition]:
     """The job's definitions. A job that failed its run alone has neither role, so none are read."""
     others = (job for job in context.runs.jobs(failed.run) if job.name != failed.job.name)
-    if not any(job.state in ("failure", "cancelled") for job in others):
+    if not (failed.job.timed_out or any(job.state in ("failure", "cancelled") for job in others)):
         return []
     return context.ci_files.jobs_named(failed.run.workflow_path, failed.job.name)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from stitch_action.checks import Check
 from stitch_action.failures import ErrorType
@@ -12,6 +13,7 @@ from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.checkout import Checkout
 from stitch_action.lifecycle.ci_files import check_to_replay
 from stitch_action.lifecycle.context import Context
+from stitch_action.lifecycle.dependencies import drift_of, is_bots_update
 from stitch_action.lifecycle.failures import Failure, group_by_cause
 from stitch_action.lifecycle.fix_branch import FixBranch, earlier_attempts
 from stitch_action.lifecycle.hints import with_hints
@@ -21,15 +23,15 @@ from stitch_action.lifecycle.outcomes import Outcome
 from stitch_action.lifecycle.remote import LostRaceError
 from stitch_action.lifecycle.show import show_progress
 from stitch_action.lifecycle.supervisor import LedgerSupervisor
+from stitch_action.repair.moved_packages import update_of
 from stitch_action.repair.questions import Replayed, prove_earlier_patch, replay_once
 from stitch_action.repair.replay import cannot_run
 from stitch_action.repair.task import RepairTask
 from stitch_action.repair.workflow import CIFixWorkflow
 from stitch_action.results import Escalation, FixResult, Usage
 from stitch_action.sandbox import Sandbox, open_sandbox
-from stitch_action.tools.manifests import DEPENDENCY_FILES
+from stitch_action.tools.toolchains import OTHER_BUILD
 
-_UPDATE_BRANCHES = ("dependabot/", "dependabot-", "renovate/")
 _FOR_TOOLS = (ErrorType.FORMAT, ErrorType.LINT)
 
 
@@ -104,9 +106,7 @@ class Repairer:
         return Outcome(failure, result, attempts, supervisor.accepted_attempts)
 
     def _task(self, failure: Failure, check: Check | None) -> RepairTask:
-        # On a bot's update branch, the quickest way to green is to undo the update.
-        is_update = self.context.target.startswith(_UPDATE_BRANCHES)
-        return RepairTask(
+        task = RepairTask(
             self.checkout.workspace,
             failure.diagnosis,
             [check] if check else [],
@@ -114,8 +114,10 @@ class Repairer:
             branch=self.checkout.branch,
             log=failure.jobs[0].log,
             green_log=failure.jobs[0].green_log,
-            protected_paths=DEPENDENCY_FILES if is_update else (),
         )
+        if is_bots_update(self.context):  # there, the quickest way to green is to undo the update
+            return replace(task, update=cache(partial(update_of, task)))
+        return replace(task, drift=cache(partial(drift_of, self.context, failure.jobs[0])))
 
     def _patch_from_job(self, failure: Failure, task: RepairTask) -> FixResult | None:
         forge, config = self.context.forge, self.context.settings.config
@@ -137,9 +139,10 @@ class Repairer:
         return kinds == {("fixed", "tool")} and self.checkout.parent == self.context.origin.sha
 
     def _check_of(self, failure: Failure) -> Check | None:
-        """Of the jobs that failed in this way, the first that can be replayed."""
+        """Of the jobs that failed in this way, the first that can be replayed. One that runs on
+        PyPy or a nightly build comes last, as that may not be at hand."""
         first, is_isolated = None, bool(self.runner and self.runner.is_isolated)
-        for failed in failure.jobs:
+        for failed in sorted(failure.jobs, key=lambda f: bool(OTHER_BUILD.search(f.job.name))):
             check = check_to_replay(self.context, failed, self.checkout, is_isolated=is_isolated)
             if check and not check.obstacle:
                 return check

@@ -31,7 +31,8 @@ class RunCache:
         self.earlier_jobs = functools.cache(forge.earlier_jobs)
         self.latest_finished_run = functools.cache(forge.latest_finished_run)
         self._passed_runs = functools.cache(forge.passed_runs)
-        self.green_log = GreenLogs(forge, origin, self.jobs, self._passed_runs).of
+        self.green_logs = GreenLogs(forge, origin, self.jobs, self.earlier_jobs, self._passed_runs)
+        self.green_log = self.green_logs.chunks
         self.on_failed_commit = functools.cache(self._on_failed_commit)
         self.failures = functools.cache(self._failures)
 

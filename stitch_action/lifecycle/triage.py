@@ -11,6 +11,7 @@ from stitch_action.failures import ErrorType
 from stitch_action.forges.protocol import Job, Run
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.context import Context
+from stitch_action.lifecycle.dependencies import moved_since_last_pass
 from stitch_action.lifecycle.failures import FailedJob, Failure
 from stitch_action.lifecycle.fix_branch import FixBranch
 from stitch_action.lifecycle.inherited import diagnosis_on_base
@@ -27,15 +28,16 @@ _TEMPORARY = (
 
 
 def with_rerun_evidence(context: Context, failure: Failure) -> Failure:
-    """A job that has passed on this very commit is flaky. One that only looked flaky, and has
-    failed again, is not."""
+    """A job that has passed on this very commit is flaky, if it installed the same versions.
+    One that only looked flaky, and has failed again, is not."""
     error_type = failure.diagnosis.error_type
     may_be_luck = error_type.is_test_failure or error_type in (ErrorType.UNKNOWN, ErrorType.FLAKY)
     if not may_be_luck:
         return failure
     runs = {failed.run for failed in failure.jobs if failed.job.attempt > 1}
     earlier = [(run, job) for run in runs for job in context.runs.earlier_jobs(run)]
-    if all(_has_passed(context, failed, earlier) for failed in failure.jobs):
+    has_passed = all(_has_passed(context, failed, earlier) for failed in failure.jobs)
+    if has_passed and not moved_since_last_pass(context, failure.jobs[0]):
         return failure.retyped(ErrorType.FLAKY)
     came_back = any(_has_failed_alike(context, failed, earlier) for failed in failure.jobs)
     failure = replace(failure, came_back=came_back)
@@ -83,7 +85,8 @@ def _result_without_patch(context: Context, failure: Failure) -> FixResult | Non
         return escalation(Escalation.NO_EVIDENCE, diagnosis.cause)
     if not diagnosis.error_type.is_transient:
         return _inherited(context, failure)
-    what = f"The failure is {diagnosis.error_type}, which no patch fixes. {diagnosis.cause}"
+    seems = "a flaky test" if diagnosis.error_type == ErrorType.FLAKY else "an outage"
+    what = f"It looks like {seems}, which no patch fixes. {diagnosis.cause}"
     if failure.jobs[0].job.timed_out:  # the code may well be why
         what = diagnosis.cause
     if failure.attempt > 1:

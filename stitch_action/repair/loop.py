@@ -16,9 +16,12 @@ from stitch_action.redaction import redact
 from stitch_action.repair.attempts import Attempts
 from stitch_action.repair.base_failures import BaseFailures
 from stitch_action.repair.classifier import classify
+from stitch_action.repair.drift import DriftRepair
 from stitch_action.repair.failed_checks import FailedCheck, combined_diagnosis, is_progress
 from stitch_action.repair.fixers import ToolFix, ToolFixer
 from stitch_action.repair.missing import how_to_install
+from stitch_action.repair.moved_packages import MovedPackages
+from stitch_action.repair.other_versions import OtherVersions
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.rejection import Rejection, guard_patch, turned_down
 from stitch_action.repair.replay import Replay
@@ -58,11 +61,17 @@ class RepairLoop:
         suspect = Suspect(task, patch)
         self._verifier = Verifier(task, patch, replay, BaseFailures(task, patch, suspect, progress))
         self._fixers = ToolFixer(task, settings.config, patch, self._verifier, progress)
+        moved = MovedPackages(task, suspect, progress)
+        task = replace(task, more_evidence=moved.evidence)
         self._model = Attempts(
             task, settings, progress, patch, replay, suspect, own_agent, attempts
         )
         self._reverts = Reverts(suspect, patch)
         self._report = Reporter(settings, patch, replay, self._verifier, self._reverts)
+        self._versions = versions = OtherVersions(task, patch, replay, self._verifier, progress)
+        self._drift = DriftRepair(
+            task, settings.config, patch, self._verifier, moved, versions, self._report, progress
+        )
         self._reported: Diagnosis | None = None  # the failure that the result names
         self._failed: Sequence[FailedCheck] = []  # on the tree that the next patch starts from
         self._source: PatchSource = "tool"  # of the patch being tried
@@ -76,9 +85,10 @@ class RepairLoop:
     def run(self) -> FixResult:
         is_fixed = False
         try:
-            result = self._repair()
+            result = self._drift.settle(self._repair(), self._reported)
             is_fixed = result.status == "fixed"
         finally:
+            self._versions.close()
             self._patch.close(keep=is_fixed)
         result = with_other_versions(result, self._task.runner)
         not_checked = [*result.not_checked, *self._verifier.not_checked(), *self._skipped]
@@ -233,8 +243,9 @@ class RepairLoop:
             model.note(rejection, is_kept=is_kept)
             self._report.remember(rejection, explanation, got_further=got_further)
             # Asked for a patch of less size, a model would hand in part of this one.
+            is_whole = rejection.has_only_size_violations or rejection.changes_versions
             is_settled = rejection.for_review and (
-                rejection.has_only_size_violations or proposal.is_intended or self._task.hints
+                is_whole or proposal.is_intended or self._task.hints
             )
             if is_settled or proposal.is_last or model.are_spent:
                 return self._report.gave_up(model.spent, rejection)
@@ -257,6 +268,8 @@ class RepairLoop:
                 return by_guard
         if self._patch.now == self._patch.kept:
             return Rejection("The edits change nothing.")
+        if not_installed := self._versions.install(self._versions.in_patch()):
+            return not_installed
         failed: Sequence[FailedCheck] = self._verifier.run()
         # A patch that updates tests holds the new behaviour to be right, for snapshots too.
         is_update = by_guard and by_guard.changes_tests
@@ -339,8 +352,8 @@ class RepairLoop:
         changes, config = self._patch.model_changes(), self._settings.config
         # What a person saw held the tools' changes too.
         whole = self._patch.changes(self._patch.start) if self._task.turned_down else []
-        return turned_down(self._task, whole) or guard_patch(
-            self._task, config, changes, "model", self._diagnosis
+        return turned_down(self._task, whole) or self._versions.allowed(
+            guard_patch(self._task, config, changes, "model", self._diagnosis)
         )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stitch_action.config.schema import Config
+from stitch_action.dependencies.patches import may_hold_versions, undone
 from stitch_action.failures import Diagnosis
 from stitch_action.git.changes import FileChange
 from stitch_action.git.patch_ids import patch_id
@@ -44,6 +45,10 @@ class Rejection:
         return any(violation.changes_tests for violation in self.violations)
 
     @property
+    def changes_versions(self) -> bool:
+        return any(violation.review == "version" for violation in self.violations)
+
+    @property
     def changes_only_tests(self) -> bool:
         return all(violation.changes_tests for violation in self.violations)
 
@@ -73,11 +78,10 @@ def guard_patch(
 ) -> Rejection | None:
     if rejection := turned_down(task, changes):
         return rejection
-    protected = [*config.validation.protected_paths, *task.protected_paths]
-    violations = judge(
+    violations = undoing_update(task, changes, source) + judge(
         changes,
         task.workspace,
-        config.validation.model_copy(update={"protected_paths": protected}),
+        config.validation,
         source=source,
         check_commands=[f"cd {shlex.quote(check.cwd)}\n{check.run}" for check in task.checks],
         failures=diagnosis.failures,
@@ -102,6 +106,17 @@ def turned_down(task: RepairTask, changes: Sequence[FileChange]) -> Rejection | 
         violation = Violation("turned-down", changes[0].path, 0, reason)
         return Rejection(reason, "Find another fix, or say that there is none.", True, [violation])
     return None
+
+
+def undoing_update(
+    task: RepairTask, changes: Sequence[FileChange], source: PatchSource
+) -> list[Violation]:
+    changes = [change for change in changes if may_hold_versions(change.path)]
+    found = undone(task.update(), changes, by_tool=source == "tool") if changes else ()
+    return [
+        Violation("update-undone", path, 0, f"This undoes the update of {move}. Adapt the code.")
+        for path, move in dict(found).items()
+    ]
 
 
 def describe_violation(violation: Violation) -> str:

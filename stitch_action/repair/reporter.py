@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from stitch_action.checks import Check, Runner
 from stitch_action.config.settings import PROVIDERS, Settings
+from stitch_action.dependencies.moves import Move
 from stitch_action.failures import Diagnosis, ErrorType
 from stitch_action.guard import Violation
 from stitch_action.repair.failed_checks import combined_diagnosis
@@ -94,6 +95,13 @@ class Reporter:
         advice = "If that change is deliberate, turn this down and update what it breaks."
         why = f"{revert.sentence} {advice} {self._evidence()}"
         return self._needs_review(why, "model", explanation)
+
+    def bounded(self, move: Move, bound: str) -> FixResult:
+        why = f"It holds {move.name} back until the code is adapted. {self._evidence()}"
+        result = self._needs_review(why, "tool", "")
+        return replace(
+            result, explanation=f"Keep {move.name}{bound}, since {move.new} breaks this."
+        )
 
     def remember(self, rejection: Rejection, explanation: str, *, got_further: bool) -> None:
         """Hears of a model's rejected patch while it is still in the workspace."""

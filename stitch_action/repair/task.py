@@ -1,10 +1,11 @@
 """What the repair loop is given, and what it records of each attempt."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from stitch_action.checks import Check, Runner
+from stitch_action.dependencies.moves import Drift, Move
 from stitch_action.diagnosis import Baseline, Log
 from stitch_action.failures import Diagnosis, FailureInfo
 from stitch_action.git.workspace import Snapshot, Workspace
@@ -72,7 +73,7 @@ class RepairTask:
     runner: Runner | None = None  # None where repository code may not run
     context: str = ""  # more evidence for the model, such as a trace's spans
     # The same, where it is costly to find. It is asked for only when a prompt is written.
-    more_evidence: Callable[[Diagnosis], Sequence[Section]] = lambda diagnosis: ()
+    more_evidence: Callable[[Diagnosis], Iterable[Section]] = lambda diagnosis: ()
     hints: Sequence[str] = ()  # what maintainers ask of the patch. The guard never sees them.
     # Called only when a model is needed, as it may fetch. With None, the checkout's own branch.
     branch: Callable[[], Branch] | None = None
@@ -85,7 +86,9 @@ class RepairTask:
     spent: Usage = field(default_factory=Usage)  # likewise; the budget counts it
     known_patches: Callable[[Diagnosis], Sequence[str]] = lambda diagnosis: ()
     turned_down: Collection[str] = ()  # the ids of patches that a person has turned down
-    protected_paths: Sequence[str] = ()  # globs, beside those in the settings
+    # Both are called only when they are needed, as they may fetch.
+    update: Callable[[], Sequence[Move]] = tuple  # a bot's, which no patch may undo
+    drift: Callable[[], Drift] = Drift
     supervisor: Supervisor = field(default_factory=Supervisor)
     # Where `diagnosis` came from, which decides what the checks are worth.
     # "job": they stand in for a CI job, and one that fails in another way is a bad replay.

@@ -16,6 +16,10 @@ class Update(NamedTuple):
     arguments: tuple[str, ...]  # the first that the installed release accepts is used
     env: str = ""  # assignments that undo CI's ban on changing the lock file
 
+    def script(self, program: str) -> str:
+        """`program` is the shell words that start it."""
+        return " || ".join(f"{self.env} {program} {arguments}" for arguments in self.arguments)
+
 
 class LockFile(NamedTuple):
     name: str  # a glob

@@ -289,6 +289,7 @@ def test_the_supervisor_hears_all_and_may_stop_it(broken):
     assert done.result.usage.model_calls == 1
 
 
-def test_the_task_may_protect_more_paths(broken):
-    done = repair(broken, [RIGHT], overrides=Overrides(max_attempts=1), protected_paths=["calc.py"])
+def test_a_protected_path_is_never_patched(broken):
+    broken.commit({".stitch.yml": "validation:\n  protected_paths: [calc.py]\n"})
+    done = repair(broken, [RIGHT], overrides=Overrides(max_attempts=1))
     assert done.outcome == ("escalate", "patch_validation_failed")

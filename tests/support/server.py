@@ -72,7 +72,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(body)
 
-    do_POST = do_PATCH = do_GET  # noqa: N815
+    do_HEAD = do_POST = do_PATCH = do_GET  # noqa: N815
 
     def log_message(self, *args):
         pass

@@ -1,0 +1,80 @@
+"""Edits a manifest so that a package stays below the release that broke the project."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import zip_longest
+from typing import NamedTuple
+
+from stitch_action.dependencies.ecosystems import NPM, PYPI, ecosystem_of
+from stitch_action.dependencies.moves import Move
+from stitch_action.dependencies.specs import SPEC, release_of, same_package
+from stitch_action.tools.manifests import changed_entries, declared_names
+
+
+class Manifest(NamedTuple):
+    path: str
+    text: str
+
+    def declares(self, package: str) -> bool:
+        return same_package(package) in _declared(self)
+
+
+@lru_cache(maxsize=128)
+def _declared(manifest: Manifest) -> set[str]:
+    return set(map(same_package, declared_names(manifest)))
+
+
+def bound_for(move: Move) -> str:
+    """Shuts out the whole step that the package took: `<2.0.0` for 1.4.2 to 2.1.0, since 2.0 may
+    be what broke. Empty if it moved down."""
+    old, new = release_of(move.old), release_of(move.new)
+    if not old < new:
+        return ""
+    pairs = list(zip_longest(old, new, fillvalue=0))
+    place = next(n for n, (was, now) in enumerate(pairs) if was != now)
+    limit = [*(was for was, _ in pairs[:place]), pairs[place][0] + 1, *[0] * 3]
+    return "<" + ".".join(map(str, limit[: max(place + 1, min(move.new.count(".") + 1, 3))]))
+
+
+def with_bound(manifest: Manifest, package: str, bound: str) -> str | None:
+    """The text with the bound on each declaration of the package; None if it has none."""
+    text = manifest.text
+    for start, end, replacement in reversed(list(_edits(manifest, package, bound))):
+        edited = text[:start] + replacement + text[end:]
+        if _changes_only(package, Manifest(manifest.path, text), edited):
+            text = edited
+    return None if text == manifest.text else text
+
+
+def with_new_requirement(manifest: Manifest, package: str, bound: str) -> str | None:
+    """For a Python package that the project gets through another."""
+    text, requirement = manifest.text, package + bound
+    newline = "\r\n" if "\r\n" in text else "\n"
+    edited = text + ("" if text.endswith("\n") else newline) + requirement + newline
+    if not manifest.path.endswith((".txt", ".in")):
+        opening = r"(?m)(?:^dependencies|install_requires) *= *\[(\s*)"
+        edited = re.sub(opening, lambda m: f'{m[0]}"{requirement}",{m[1] or " "}', text, count=1)
+    is_python = ecosystem_of(manifest.path) is PYPI
+    return edited if is_python and _changes_only(package, manifest, edited) else None
+
+
+def _edits(manifest: Manifest, package: str, bound: str) -> Iterator[tuple[int, int, str]]:
+    """For each place that looks like a declaration, a span and what to put there."""
+    name = re.escape(same_package(package)).replace(r"\-", "[-_.]")
+    if ecosystem_of(manifest.path) is NPM:
+        for found in re.finditer(rf'"{name}"\s*:\s*"([^"|:/]*)"', manifest.text):
+            kept = found[1] if re.search(r"\d", found[1]) else ""
+            yield *found.span(1), f"{kept} {bound}".strip()
+    elif ecosystem_of(manifest.path) is PYPI:
+        requirement = (
+            rf"(?i)(?<![\w.-]){name}(?![\w.-])(?:\[[\w, -]*\])?(?: *\(?(?=[<>=!~])({SPEC}))?"
+        )
+        for found in re.finditer(requirement, manifest.text):
+            yield found.end(), found.end(), f",{bound}" if found[1] else bound
+
+
+def _changes_only(package: str, manifest: Manifest, edited: str) -> bool:
+    """Tells a declaration from a comment, a description or a setting of the same name."""
+    entries = changed_entries(manifest, Manifest(manifest.path, edited), "dependency")
+    return {same_package(key[-1]) for key in entries} == {same_package(package)}

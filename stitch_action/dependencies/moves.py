@@ -1,0 +1,60 @@
+"""A `Move` is one package going from one version to another, in a diff or between two logs."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from stitch_action.dependencies.specs import release_of, same_package, specs_in
+from stitch_action.git.changes import FileChange
+from stitch_action.tools import is_lock_file
+
+MAX_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Move:
+    name: str
+    old: str  # a version or a range; empty if the package is new
+    new: str
+    path: str = ""  # of the file that says so; empty if logs do
+
+    def __str__(self) -> str:
+        old, new = (spec.removeprefix("==") for spec in (self.old, self.new))
+        return f"{self.name} from {old} to {new}" if old else f"{self.name} {new}"
+
+    def is_named_in(self, text: str) -> bool:
+        """By the name that code would import, too: `yaml` for PyYAML, `jwt` for PyJWT."""
+        name = same_package(self.name)
+        short = re.sub(r"^(@types/|python-|py(?=.{3}))|(-python|-js)$", "", name)
+        words = (re.escape(each).replace(r"\-", "[-_.]") for each in (name, short))
+        return bool(re.search(rf"(?i)(?<![\w-])({'|'.join(words)})(?![\w-])", text))
+
+
+@dataclass(frozen=True)
+class Drift:
+    """How the versions that a job installed differ from those of its last pass."""
+
+    moves: Sequence[Move] = ()
+    is_only_change: bool = False  # some have moved, and no code or setting has changed since
+
+
+def moves_in(changes: Iterable[FileChange]) -> Iterator[Move]:
+    """Those of lock files come first, since they are exact."""
+    for change in sorted(changes, key=lambda change: not is_lock_file(change.path)):
+        before, after = (specs_in(change.path, side) for side in (change.before, change.after))
+        for name, specs in after.items():
+            had = before.get(name, set())
+            if added := specs - had:
+                old = max(sorted(had - specs), key=release_of, default="")
+                yield Move(name, old, max(sorted(added), key=release_of), change.path)
+
+
+def moves_between(passed: Mapping[str, str], failed: Mapping[str, str]) -> list[Move]:
+    """From the versions that two logs show."""
+    shared = (name for name in failed if name in passed)
+    return [Move(n, passed[n], failed[n]) for n in shared if passed[n] != failed[n]]
+
+
+def listed(moves: list[Move]) -> str:
+    more = f", and {len(moves) - MAX_NAMED} more" if moves[MAX_NAMED:] else ""
+    return ", ".join(map(str, moves[:MAX_NAMED])) + more
