@@ -16,6 +16,7 @@ from benchmarks.field.project import Project
 from benchmarks.field.trial import Attempt, Trial, ask_doctor, try_out
 from benchmarks.measuring import scratch
 from benchmarks.registry_proxy import behind_proxy, configured_registries
+from stitch_action.errors import FixError
 
 HEADER = """| repository | language | CI | main job | `doctor` | at HEAD | formatting break |
 | --- | --- | --- | --- | --- | --- | --- |"""
@@ -39,9 +40,13 @@ def main() -> None:
     with scratch() as folder, behind_proxy(configured_registries() | {*options.allow}) as proxy:
         _hide_own_tools()
         for project in projects:
-            trials.append(trial := ask_doctor(project))
-            if not options.doctor:
-                try_out(project, trial, proxy, folder, options.seconds)
+            trials.append(trial := Trial(project.root.name, project.language, project.platform))
+            try:
+                ask_doctor(project, trial)
+                if not options.doctor:
+                    try_out(project, trial, proxy, folder, options.seconds)
+            except FixError as error:  # such as a CI file that is not valid, or a damaged clone
+                trial.replay = Attempt("error", str(error))
             print(row(trial), flush=True)
             if options.details:
                 with options.details.open("a") as file:

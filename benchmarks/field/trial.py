@@ -41,14 +41,12 @@ class Trial:
     fix: Attempt = field(default_factory=Attempt)
 
 
-def ask_doctor(project: Project) -> Trial:
-    trial = Trial(project.root.name, project.language, project.platform)
+def ask_doctor(project: Project, trial: Trial) -> None:
     if main := project.main_job:
         command = [STITCH, "doctor", "--platform", project.platform, "--output", "json"]
         jobs = measure(command, project.root).json.get("jobs", [])
         said = (j["obstacle"] for j in jobs if (j["path"], j["name"]) == (main.path, main.name))
         trial.job, trial.obstacle = main.name, next(said, "doctor does not list it")
-    return trial
 
 
 def try_out(project: Project, trial: Trial, proxy: RegistryProxy, folder: Path, limit: int) -> None:
