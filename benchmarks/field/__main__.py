@@ -39,6 +39,7 @@ def main() -> None:
     print(HEADER)
     with scratch() as folder, behind_proxy(configured_registries() | {*options.allow}) as proxy:
         _hide_own_tools()
+        del os.environ["UV_PYTHON_DOWNLOADS"]  # a job gets its own Python
         for project in projects:
             trials.append(trial := Trial(project.root.name, project.language, project.platform))
             try:

@@ -111,4 +111,6 @@ def _recording(attempt: Attempt, proxy: RegistryProxy, seconds: int) -> Iterator
         attempt.outcome = "out of time"
     finally:
         signal.alarm(0)
-        attempt.refused = sorted(set(proxy.refused))
+        # uv asks GitHub for a Python first, and that alone stops nothing.
+        needed = (host for host in proxy.refused if host != "github.com" or host in attempt.why)
+        attempt.refused = sorted(set(needed))
