@@ -2,8 +2,10 @@
 
     python -m benchmarks.stress [--count 500] [--first 0] [--jobs 2]
 
-In every fifth lifecycle only the merge into the base fails. Every fifth seed also plays a local
-run (see `stress_local`).
+People push, give commands and apply suggestions (see `stress_people`), and in the end they merge or
+close. In every fifth lifecycle only the merge into the base fails, and in another fifth the pull
+request is a fork's, or its job uploads a patch. Every fifth seed also plays a local run (see
+`stress_local`).
 
 The model is scripted, so this measures the lifecycle's promises and not how well stitch repairs.
 """
@@ -22,8 +24,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.stress_local import LocalRun, play_local
+from benchmarks.stress_people import People
 from tests.lifecycle import processes
 from tests.lifecycle.team import BUG, PROJECT, UNUSED_IMPORT, Channel, Team, change, edit
+from tests.lifecycle.test_job_step import with_step
 from tests.simulators import SIMULATORS, Fault
 from tests.simulators.model import Pull, Run
 from tests.support.model import ModelRequest, ScriptedModel
@@ -50,24 +54,36 @@ class Lifecycle:
         self.counts: Counter[str] = Counter(lifecycles=1)
         self.broken: list[str] = []
         self.seen: list[dict[str, str]] = []
-        self.human_commits: dict[str, str] = {}
         self.printed = ""
 
     def play(self) -> None:
         team, forge, dice = self.team, self.forge, self.dice
         config = {"budget_usd": BUDGET, "max_attempts": 5, "dispatch": ["CI"][: dice.randrange(2)]}
         team.answers(*[self._reply] * 60)
-        self.theirs = self._break(config)
+        config["delivery"] = dice.choice(["pull_request", "suggestion"])
+        self.people = People(team, self._break(config), dice, self.counts)
         faults = random.Random(self.seed)
         rate = dice.choice([0, 0.03])
         forge.fault_for = lambda request: _fault(faults) if faults.random() < rate else None
         for _ in range(MAX_TURNS):
             if forge.events:
                 self._turn()
+            elif dice.random() < 0.15:
+                self.people.act()
         forge.fault_for = lambda request: None
-        while forge.events:
-            self._deliver([forge.events.pop(0).env])
+        self._finish_events()
+        self.people.wake_gitlab()
+        self._finish_events()
         self._audit()
+        self.people.end_pull()
+        self._finish_events()
+        self._note(self.people.litter())
+
+    def _finish_events(self) -> None:
+        self.forge.drain(lambda env: self._deliver([env]))
+
+    def _note(self, promises: dict[str, bool]) -> None:
+        self.broken += [promise for promise, is_broken in promises.items() if is_broken]
 
     def _break(self, config: dict) -> Pull:
         """Starts the project, and opens the pull request that fails."""
@@ -79,7 +95,7 @@ class Lifecycle:
         forge, dice = self.forge, self.dice
         event, roll = dice.choice(forge.events), dice.random()
         if roll < 0.12:
-            self._meddle()
+            self.people.act()
         elif roll < 0.24 and self.seen:
             self.counts["repeated events"] += 1
             self._deliver([dice.choice(self.seen)])
@@ -90,17 +106,6 @@ class Lifecycle:
             if self._deliver([event.env] * (2 if roll < 0.6 else 1)):
                 forge.events.remove(event)
                 event.finish()
-
-    def _meddle(self) -> None:
-        team, forge = self.team, self.forge
-        self.counts["acts of people"] += 1
-        act = self.dice.choice(["push", "commit to the fix", "close the fix"])
-        open_fixes = [pull for pull in team.fix_pulls if pull.state == "open"]
-        if act == "close the fix" and open_fixes:
-            return forge.close_pull(open_fixes[-1])
-        branch = team.fix_branches[-1] if act != "push" and team.fix_branches else "feature"
-        self.human_commits[forge.push({"notes.txt": f"{self.dice.random()}\n"}, branch)] = branch
-        return None
 
     def _deliver(self, envs: list[dict[str, str]], kill_after: int = 0) -> bool:
         """Whether the event was handled to its end."""
@@ -145,7 +150,7 @@ class Lifecycle:
     def _audit(self) -> None:
         team, forge = self.team, self.forge
         commit_of = {f"stitch/fix-{run.id}": run.sha for run in forge.runs}
-        taken_over = set(self.human_commits.values())
+        taken_over = set(self.people.commits.values())
         ours = [p for p in team.fix_pulls if p.state == "open" and p.head not in taken_over]
         claims = [
             (p, re.search(r"head=(\w+)", p.body)) for p in team.fix_pulls if "Proof: CI" in p.body
@@ -155,20 +160,17 @@ class Lifecycle:
         everything += "".join(request.prompt for request in team.model.requests)
         promises = {
             "two branches for one commit": _repeats(commit_of[b] for b in team.fix_branches),
-            "two pull requests for one commit": _repeats(commit_of[p.head] for p in team.fix_pulls),
+            "two pull requests for one commit": not self.people.count("fix")
+            and _repeats(commit_of[p.head] for p in team.fix_pulls),
             "two open pull requests": len(ours) > 1,
-            "two comments": len(self.theirs.comments) > 1,
-            "a lost commit": any(
-                sha not in forge.git("rev-list", branch)
-                for sha, branch in self.human_commits.items()
-            ),
+            "two comments": len(self.people.own_comments()) > 1,
             "a false proof": any(
                 not self._passed(p.head, found[1]) for p, found in claims if found
             ),
             "over budget": len(team.model.requests) > round(BUDGET / CALL_COST) + 1,
             "a secret": forge.token in everything or team.model.key in everything,
         }
-        self.broken += [promise for promise, is_broken in promises.items() if is_broken]
+        self._note(promises | self.people.broken_promises())
         self.counts["pull requests"] += len(team.fix_pulls)
         self.counts["model calls"] += len(team.model.requests)
 
@@ -202,6 +204,17 @@ class MergeOnlyLifecycle(Lifecycle):
         return has_rename and super()._proves(run)
 
 
+class OutsideLifecycle(Lifecycle):
+    """A fork's pull request, or one whose job uploads a patch, or both."""
+
+    def _break(self, config: dict) -> Pull:
+        is_fork, has_step = self.dice.choice([(True, False), (True, True), (False, True)])
+        self.counts.update(forks=is_fork, artifacts=has_step)
+        (with_step if has_step else Team.start)(self.team, config=config, on="pull_request")
+        files = UNUSED_IMPORT if has_step else BUG
+        return self.forge.fork_pull(files) if is_fork else self.team.propose(files)
+
+
 def _repeats(items: Iterable[str]) -> bool:
     return any(count > 1 for count in Counter(items).values())
 
@@ -221,7 +234,7 @@ def play(seed: int) -> Lifecycle:
         ScriptedModel(cost=CALL_COST) as model,
         Channel() as channel,
     ):
-        kind = MergeOnlyLifecycle if seed % 5 == 4 else Lifecycle
+        kind = {3: OutsideLifecycle, 4: MergeOnlyLifecycle}.get(seed % 5, Lifecycle)
         lifecycle = kind(seed, Team(forge, model, channel), dice)
         lifecycle.play()
     return lifecycle
