@@ -86,8 +86,9 @@ def _clean(
     if closed and not any(pull.head == closed.head for pull in survey.open_pulls):
         survey.known[closed.head] = [closed]
     for offer in offers:
-        if offer.fate and not _is_untouched(survey, offer):
-            continue
+        has_open_pull = any(pull.head == offer.branch for pull in survey.open_pulls)
+        if (offer.fate or (offer.outcomes and has_open_pull)) and not _is_untouched(survey, offer):
+            continue  # it is a person's now, and finding its fate could take a fetch each time
         ending = survey.ending(offer) or (PASSED if offer.fate else None)
         if ending and _end(survey, offer, ending):
             endings.append(ending)

@@ -3,24 +3,23 @@
 An answer is the only record that a command was dealt with. Its first line names the comment.
 """
 
+import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from stitch_action.boundary import describe
 from stitch_action.errors import FixError
-from stitch_action.forges.protocol import Comment, PullRequest, Run
+from stitch_action.forges.protocol import Comment, PullRequest, RefusedError
 from stitch_action.lifecycle.apply import apply_fix
 from stitch_action.lifecycle.asked import head_to_replace
 from stitch_action.lifecycle.cleanup import clean_up_all
 from stitch_action.lifecycle.command_text import OWN_TEXT, Command, read_command
 from stitch_action.lifecycle.connection import Connection
-from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.fix_branch import SkipError, name_for_fix
-from stitch_action.lifecycle.ledger import Entry
 from stitch_action.lifecycle.loop import run_loop
 from stitch_action.lifecycle.offers import latest_offer
-from stitch_action.lifecycle.runs import is_ci, newest
+from stitch_action.lifecycle.pinning import context_as_seen, require_fix_as_seen
 from stitch_action.lifecycle.screening import OPT_OUT_LABEL, origin_run_id
 from stitch_action.lifecycle.trailers import read_trailers
 from stitch_action.report.escaping import for_prose
@@ -29,7 +28,6 @@ from stitch_action.results import FixResult
 MAX_COMMANDS = 20  # for one pull request, in one invocation
 _UNFINISHED = "<!-- stitch:unfinished -->"  # ends an answer that a killed run may have left
 _HELP = "The commands are `/stitch apply`, `/stitch fix` with an optional hint, and `/stitch stop`."
-_MOVED = "The branch or its fix has changed since that comment, so nothing was done. Look again."
 
 
 def obey_new_commands(
@@ -103,14 +101,17 @@ class Order:
 
     def _apply(self, pull: PullRequest) -> FixResult:
         try:
-            return apply_fix(self._context_as_seen(pull))
+            context = context_as_seen(self.connection, pull, self.comment)
+            require_fix_as_seen(context, self.comment)
+            return apply_fix(context)
         except SkipError:
             if _ends_in_fix(self.connection, pull):  # by another runner, or by a killed one
                 raise SkipError("stitch's fix is the last commit on the branch already.") from None
             raise
 
     def _fix(self, pull: PullRequest) -> FixResult:
-        context = self._context_as_seen(pull)
+        context = context_as_seen(self.connection, pull, self.comment)
+        clean_up_all(context)  # what people did with the earlier fix is no verdict on the next
         if OPT_OUT_LABEL in pull.labels:
             context.forge.set_label(pull, OPT_OUT_LABEL, present=False)
         self._answer(pull, FixResult("skipped", "stitch is trying again."), _UNFINISHED)
@@ -122,7 +123,8 @@ class Order:
             unless=lambda old: old.comment == self.comment.id,
         )
         result = run_loop(context)
-        if earlier and context.remote.refs(ref).get(ref) == earlier:
+        offer = latest_offer(context.ledger.entries, context.target, context.origin.sha)
+        if earlier and offer and offer.stands and not offer.fate and offer.fix_commit == earlier:
             if not head_to_replace(context):
                 run_loop(context)  # shows the earlier fix again
             return replace(result, reason=f"{result.reason} The earlier fix is unchanged.")
@@ -137,48 +139,19 @@ class Order:
             "`/stitch fix` starts it again.",
         )
 
-    def _context_as_seen(self, pull: PullRequest) -> Context:
-        """Raises SkipError unless the head, and any fix for it, are older than the comment."""
-        run_id = origin_run_id(pull.head)
-        origin = self.connection.forge.run(run_id) if run_id else self._failed_run(pull)
-        context = Context.of(self.connection, origin, origin)
-        offer = latest_offer(context.ledger.entries, context.target, origin.sha)
-        if offer and offer.outcomes and (run_id or self.command.name == "apply"):
-            last = (offer.fix_commit, offer.outcomes[-1].patch)
-            first = next(e for e in offer.outcomes if _is_same_fix(e, *last))
-            is_own_work = any(e.comment == self.comment.id for e in context.ledger.entries)
-            if first.at >= self.comment.created_at and not is_own_work:
-                raise SkipError(_MOVED)
-        return context
-
-    def _failed_run(self, pull: PullRequest) -> Run:
-        """The forge's time for the first run on a commit says when it was pushed. Unlike the
-        commit's own date, whoever pushes cannot choose it."""
-        runs = list(filter(is_ci, self.connection.forge.runs_on(pull.head, pull.head_sha)))
-        if not runs:
-            raise SkipError("No CI has run on the latest commit, so there is nothing to fix.")
-        if min(run.created_at for run in runs) >= self.comment.created_at:
-            raise SkipError(_MOVED)
-        if failed := next((run for run in newest(runs) if run.state == "failure"), None):
-            return failed
-        raise SkipError("Nothing has failed on the latest commit so far.")
-
     def _answer(self, pull: PullRequest, result: FixResult, ending: str = "") -> None:
         name = self.command.name if self.command.name in ("apply", "fix", "stop") else "…"
         link = f" [See the fix]({result.mr_url})." if result.mr_url else ""
         body = f"{_marker(self.comment)}\n**`/stitch {name}`** {for_prose(result.reason)}{link}"
-        is_minor = result.status == "skipped"
-        self.connection.forge.put_comment(
-            pull,
-            _marker(self.comment),
-            f"{body}\n\n{ending}".strip(),
-            # The runner that did the work may have answered first.
-            unless=lambda old: is_minor and not old.endswith(_UNFINISHED),
-        )
-
-
-def _is_same_fix(entry: Entry, fix_commit: str, patch: str) -> bool:
-    return entry.fix_commit == fix_commit and (bool(fix_commit) or entry.patch == patch)
+        did_nothing = result.status == "skipped"
+        with contextlib.suppress(RefusedError):  # a locked conversation, or a read-only token
+            self.connection.forge.put_comment(
+                pull,
+                _marker(self.comment),
+                f"{body}\n\n{ending}".strip(),
+                # The runner that did the work may have answered first.
+                unless=lambda old: did_nothing and not old.endswith(_UNFINISHED),
+            )
 
 
 def _ends_in_fix(connection: Connection, pull: PullRequest) -> bool:

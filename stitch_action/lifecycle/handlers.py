@@ -37,7 +37,8 @@ def handle_run(forge: Forge, run: Run, job_id: str | None, options: Options) -> 
 def _pulls_with_commands(context: Context) -> list[PullRequest]:
     """The author's pull request, and those of its fixes."""
     into_target = [] if context.is_fork else context.forge.open_pulls(context.target)
-    return [*context.target_pulls[:1], *filter(is_fix_pull, into_target)]
+    theirs = [context.target_pull] if context.target_pull else context.target_pulls[:1]
+    return [*theirs, *filter(is_fix_pull, into_target)]
 
 
 def handle_comment(forge: Forge, number: int, comment: Comment, options: Options) -> FixResult:

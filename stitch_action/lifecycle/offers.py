@@ -30,6 +30,12 @@ class Offer:
         return next((entry.patch for entry in reversed(self.outcomes) if entry.patch), "")
 
     @property
+    def changed_at(self) -> str:
+        """When it became the patch that it is now. More proof for it is no change."""
+        now = self.fix_commit or self.patch
+        return next((e.at for e in self.outcomes if now in (e.fix_commit, e.patch)), "")
+
+    @property
     def source(self) -> PatchSource:
         return "tool" if all(entry.source == "tool" for entry in self.outcomes) else "model"
 

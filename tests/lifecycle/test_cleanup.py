@@ -3,6 +3,8 @@
 import json
 
 from tests.lifecycle.team import BUG, GOOD, RIGHT, UNUSED_IMPORT, change
+from tests.lifecycle.test_reruns import FAILED_TEST, fail
+from tests.support.repos import stitch
 
 LINT_ONLY = {"lint": "ruff check ."}
 OWN_WAY = {"shop.py": f"import os\n\nSEPARATOR = os.sep\n\n\n{GOOD}"}
@@ -130,3 +132,11 @@ def test_a_patch_that_was_turned_down_is_not_offered_on_another_branch(github):
     github.propose(BUG, "other")
     assert "+    return sum(prices) + 0" in github.drain()[-1]["diff"]
     assert any("turned this patch down" in each.prompt for each in github.model.requests)
+
+
+def test_history_names_the_tests_that_flaked(github, tmp_path):
+    fail(github.start(), FAILED_TEST)
+    github.drain()
+    github.handle(github.forge.event_for(github.forge.runs[-1]).env)
+    [flaky] = stitch("history", "--output", "json", cwd=tmp_path).json["flaky_tests"]
+    assert ("test_total" in flaky["test"], flaky["count"]) == (True, 1)

@@ -173,6 +173,17 @@ def test_a_try_that_fails_leaves_the_earlier_fix_on_offer(github):
     assert len(github.forge.suggestions(theirs)) == 1
 
 
+def test_a_fix_that_was_closed_is_no_verdict_on_the_one_asked_for(gitlab):
+    theirs = gitlab.start().propose(BUG)
+    gitlab.answers(RIGHT, RIGHT, change(" + 1", " + 0"))
+    gitlab.drain()
+    gitlab.forge.close_pull(gitlab.fix_pulls[0])
+    say(gitlab, theirs, "/stitch fix keep the term")
+    assert [pull.state for pull in gitlab.fix_pulls] == ["closed", "open"]
+    assert b"+ 0" in gitlab.forge.files(gitlab.fix_pulls[1].head)["shop.py"]
+    assert fates(gitlab) == ["turned_down"]
+
+
 def test_a_maintainers_fix_lets_a_fork_have_a_model(github):
     forge = github.start(on="pull_request").forge
     fork = forge.fork_pull(BUG)

@@ -6,7 +6,7 @@ import sqlite3
 from datetime import UTC, datetime
 
 from tests.lifecycle.team import BUG, GOOD, RIGHT, UNUSED_IMPORT
-from tests.support.repos import stitch
+from tests.support.repos import Repo, stitch
 
 MESSAGE = """\
 Fix lint errors in shop.py
@@ -77,6 +77,36 @@ def test_a_ledger_line(github):
     github.propose(BUG)
     github.answers(RIGHT)
     assert "daily_budget_usd" in github.next_event()["reason"]
+
+
+def test_the_fixes_in_a_ledger_get_their_fates(github, tmp_path):
+    forge = github.start({"lint": "true"}).forge
+
+    def note(commit, *lines):
+        about = {"version": 1, "at": datetime.now(UTC).isoformat(), "commit": commit, "run": 1}
+        lines = [about | {"id": commit + each["kind"], "fingerprint": "f"} | each for each in lines]
+        identity = ("-c", "user.name=dev", "-c", "user.email=dev@example.com")
+        text = "\n".join(map(json.dumps, lines))
+        forge.git(*identity, "notes", "--ref", "stitch", "add", "-m", text, commit)
+
+    for number, name in enumerate(("merged", "applied")):
+        red, branch = forge.push(UNUSED_IMPORT, name, name), f"stitch/fix-{number}"
+        fix = forge.push({"shop.py": GOOD}, branch, f"Fix\n\nStitch-Target: {name}", start=name)
+        about = {"branch": name, "fix_branch": branch}
+        fixed = {"kind": "outcome", "status": "fixed", "source": "model", "fix_commit": fix}
+        call = {"kind": "call", "branch": name, "cost_usd": 0.25}
+        note(red, call, about | {"kind": "branch"}, about | fixed)
+        later = forge.push({"shop.py": GOOD}, name, f"{name} by hand")
+        if name == "merged":
+            note(later, about | {"kind": "merged"})
+    forge.close_pull(forge.open_pull("applied"))
+    github.drain()
+    assert github.fix_branches == []
+    env = {"STITCH_GIT_TOKEN": forge.token, **forge.env}
+    repo = Repo.create(tmp_path / "clone")
+    repo.git("remote", "add", "origin", forge.clone_url)
+    total = repo.stitch("history", "--output", "json", env=env).json["total"]
+    assert (total["merged"], total["applied"], total["cost_per_accepted_usd"]) == (1, 1, 0.25)
 
 
 def test_a_history_database(tmp_path):
