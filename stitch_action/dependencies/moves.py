@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from stitch_action.dependencies.specs import release_of, same_package, specs_in
 from stitch_action.git.changes import FileChange
+from stitch_action.text import listed
 from stitch_action.tools import is_lock_file
 
 MAX_NAMED = 8
@@ -55,6 +56,5 @@ def moves_between(passed: Mapping[str, str], failed: Mapping[str, str]) -> list[
     return [Move(n, passed[n], failed[n]) for n in shared if passed[n] != failed[n]]
 
 
-def listed(moves: list[Move]) -> str:
-    more = f", and {len(moves) - MAX_NAMED} more" if moves[MAX_NAMED:] else ""
-    return ", ".join(map(str, moves[:MAX_NAMED])) + more
+def describe(moves: Iterable[Move]) -> str:
+    return listed(list(dict.fromkeys(map(str, moves))), MAX_NAMED)

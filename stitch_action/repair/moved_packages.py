@@ -9,7 +9,7 @@ from functools import cached_property
 from stitch_action.dependencies.bounds import Manifest
 from stitch_action.dependencies.changelogs import entries_between
 from stitch_action.dependencies.ecosystems import PYPI, Ecosystem, ecosystem_of
-from stitch_action.dependencies.moves import Move, listed, moves_in
+from stitch_action.dependencies.moves import Move, describe, moves_in
 from stitch_action.dependencies.patches import may_hold_versions
 from stitch_action.dependencies.releases import Releases, download
 from stitch_action.dependencies.specs import same_package
@@ -102,10 +102,10 @@ class MovedPackages:
         updated = self.suspects(self._updated, diagnosis)
         if updated:
             title = "dependencies that the change updates: keep them, and adapt the code"
-            yield Section(title, listed(updated))
+            yield Section(title, describe(updated))
         if drifted:
             title = "dependencies that moved since the job last passed: adapt the code if you can"
-            yield Section(title, listed(drifted))
+            yield Section(title, describe(drifted))
         chosen = self.suspects([*updated, *drifted], diagnosis)[:MAX_DOWNLOADS]
         for move in chosen:
             yield from self._about(move, diagnosis, len(chosen))
