@@ -92,7 +92,7 @@ class JobSetup:
         def create(interpreter: str) -> CommandResult:
             return job.install(
                 f"UV_HTTP_RETRIES=0 {self._tools.uv} venv --quiet --no-project --no-config --seed "
-                f"{shlex.join([str(venv), '--python', interpreter])}\n"
+                f"{shlex.join([str(venv), '--clear', '--python', interpreter])}\n"
                 f"printf '%s\\n' {lines} > {shlex.quote(str(pins))}"
             )
 

@@ -87,9 +87,7 @@ def test_drift_with_no_key_gets_a_proven_bound(team, index):
     else:
         team.forge.push({"README.md": "Words.\n"})
     result = team.next_event()
-    assert (result["escalation_reason_code"], result["patch_source"]) == ("needs_review", "tool"), (
-        result["reason"]
-    )
+    assert (result["escalation_reason_code"], result["patch_source"]) == ("needs_review", "tool")
     assert "+money>=1,<2.0.0  # money counts\n" in result["diff"]
     assert "money from 1.4.2 to 2.1.0" in result["reason"]
     assert "failed before the patch and passed after it" in result["reason"]
