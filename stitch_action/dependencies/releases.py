@@ -32,6 +32,7 @@ unpack() {{ spec=$1 to=$2
 {unpack}
 }}
 client={client} name={name}
+unset UV_EXCLUDE_NEWER NPM_CONFIG_BEFORE  # both versions are known, and an index may keep no dates
 unpack {old} "$top/old" & unpack {new} "$top/new" & wait
 cd "$top"
 files() {{ (cd "$1" && find . -type f -size -1000k | awk '{{ print length, $0 }}' | sort -n \\

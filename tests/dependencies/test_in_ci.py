@@ -79,6 +79,7 @@ def test_a_companion_bump_is_installed_and_goes_to_review(gitlab, index):
     assert "failed before the patch and passed after it" in result["reason"]
 
 
+@pytest.mark.parametrize("platform", ["github", pytest.param("gitlab", marks=pytest.mark.real)])
 def test_drift_with_no_key_gets_a_proven_bound(team, index):
     start(team, {"requirements.txt": "money>=1  # money counts\n"}), release_2(index)
     run = team.forge.runs[-1]
@@ -93,6 +94,7 @@ def test_drift_with_no_key_gets_a_proven_bound(team, index):
     assert "failed before the patch and passed after it" in result["reason"]
 
 
+@pytest.mark.real
 def test_code_that_is_adapted_to_drift_goes_to_review(github, index):
     index.publish("till", "1", {"till.py": ""}, requires=["money"])
     start(github, {"requirements.txt": "till\n"}), release_2(index)
@@ -107,6 +109,7 @@ def test_code_that_is_adapted_to_drift_goes_to_review(github, index):
     assert "is now `total_of`" in github.model.requests[0].prompt
 
 
+@pytest.mark.real
 def test_a_bug_beside_a_harmless_release_gets_no_bound(github, index):
     start(github, {"requirements.txt": "money\n"})
     index.publish("money", "1.5", money("add_up"))
