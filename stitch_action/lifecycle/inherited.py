@@ -1,11 +1,11 @@
 """Tells the failures that a branch has from its base, which are to be fixed there."""
 
-from stitch_action.diagnosis import failures_beyond
 from stitch_action.failures import Diagnosis
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import Failure
 from stitch_action.lifecycle.fix_branch import FixBranch
 from stitch_action.repair.failed_checks import trend
+from stitch_action.repair.proof import is_part_of
 
 
 def diagnosis_on_base(context: Context, failure: Failure) -> Diagnosis | None:
@@ -31,4 +31,4 @@ def was_there_before(context: Context, fix: FixBranch, failure: Failure) -> bool
     if not any(trend(before, now) == "better" for before in claimed):
         return False
     base = diagnosis_on_base(context, failure)
-    return base is not None and not failures_beyond(now, base)
+    return base is not None and is_part_of(now, base)

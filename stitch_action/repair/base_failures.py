@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from stitch_action.checks import Check
-from stitch_action.diagnosis import diagnose, failures_beyond, resolve_paths
+from stitch_action.diagnosis import diagnose, resolve_paths
 from stitch_action.errors import FixError
 from stitch_action.failures import Diagnosis
 from stitch_action.git.changes import FileChange
 from stitch_action.repair.failed_checks import FailedCheck, is_progress
 from stitch_action.repair.patch import PatchState
+from stitch_action.repair.proof import is_part_of
 from stitch_action.repair.suspect import Suspect
 from stitch_action.repair.task import RepairTask
 from stitch_action.results import Progress
@@ -29,8 +30,7 @@ class BaseFailures:
     ) -> bool:
         """Whether a patch has fixed what the author's change broke, and left only older failures.
         Where the change broke nothing, the older failures are what is to be repaired."""
-        is_read = all(each.diagnosis.failures for each in after)
-        if not (is_read and is_progress(before, after) and self._undoing):
+        if not (is_progress(before, after) and self._undoing):
             return False
         left = [each.check for each in after]
         return not any(map(self._is_new, after)) and any(
@@ -41,7 +41,7 @@ class BaseFailures:
         if id(failed.check) not in self._runs:
             self._runs[id(failed.check)] = self._run(failed.check)
         base = self._runs[id(failed.check)]
-        return base is None or bool(failures_beyond(failed.diagnosis, base))
+        return base is None or not is_part_of(failed.diagnosis, base)
 
     def _run(self, check: Check) -> Diagnosis | None:
         workspace, runner, patch = self._task.workspace, self._task.runner, self._patch
@@ -54,7 +54,8 @@ class BaseFailures:
             except FixError:  # such as a file where the change has a folder
                 return None
             outcome, files = runner.run(replace(check, on_copy=True)), workspace.files()
-        return None if outcome.passed else resolve_paths(diagnose(outcome.output), files, check.cwd)
+        found = diagnose(outcome.output, baseline=self._task.green_log, command=check.run)
+        return None if outcome.passed else resolve_paths(found, files, check.cwd)
 
     @cached_property
     def _undoing(self) -> list[FileChange]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from stitch_action.checks import Check
 from stitch_action.diagnosis import same_failure
-from stitch_action.failures import Diagnosis
+from stitch_action.failures import Diagnosis, ErrorType
 
 MAX_OTHER_FAILURES = 3
 MAX_OTHER_EXCERPT_CHARS = 2500
@@ -62,7 +62,15 @@ def trend(before: Diagnosis, after: Diagnosis) -> Literal["better", "same", "wor
         return "better"
     if now == was:
         return "same"
-    next_tool = not {f.tool for f in before.failures} & {f.tool for f in after.failures}
-    now_builds = before.error_type == "build" and after.error_type.is_test_failure
-    got_further = was and now and not was & now and (more_tests or next_tool or now_builds)
-    return "better" if got_further else "worse"
+    next_tool = now and not {f.tool for f in before.failures} & {f.tool for f in after.failures}
+    got_further = (now and more_tests) or next_tool or _stage(after) > _stage(before)
+    return "better" if was and not was & now and got_further else "worse"
+
+
+def _stage(diagnosis: Diagnosis) -> int:
+    """Code is parsed, then built, then run. Output that names no failure is taken for a run's."""
+    is_unparsed = any(each.error_type == "SyntaxError" for each in diagnosis.failures)
+    if is_unparsed or diagnosis.error_type.is_transient:
+        return 0
+    kinds = {each.category for each in diagnosis.failures}
+    return 1 if any(kind == ErrorType.BUILD or kind.is_type_error for kind in kinds) else 2

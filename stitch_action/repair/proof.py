@@ -4,12 +4,15 @@ A test must fail twice in a row without the patch, and then pass twice in a row 
 here runs a check; verifier.py does, and asks these functions what the runs show.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from stitch_action.diagnosis import doubt_about_pass, failures_beyond, same_failure
 from stitch_action.diagnosis.identity import name_of_test
 from stitch_action.failures import Diagnosis, ErrorType
+
+_TIME = re.compile(r"\d+[.:]\d+|\d+ ?m?s\b")
 
 
 def may_be_flaky(failure: Diagnosis) -> bool:
@@ -36,16 +39,21 @@ def failed_both_times(first: Diagnosis, second: Diagnosis) -> Diagnosis | None:
     return replace(first, failures=kept) if common else None
 
 
+def is_part_of(failure: Diagnosis, known: Diagnosis) -> bool:
+    """Whether it shows nothing that `known` does not. Output that names no failure must repeat
+    the other's lines, apart from times."""
+    if failure.failures:
+        return not failures_beyond(failure, known)
+    ours, theirs = (set(_TIME.sub("", each.excerpt).splitlines()) for each in (failure, known))
+    return failure.fingerprint == known.fingerprint and ours <= theirs
+
+
 def without(failures: Sequence[Diagnosis], known: Diagnosis | None) -> list[Diagnosis]:
     """What is left of each, once the failures in `known` are taken out."""
     if known is None:
         return list(failures)
-    rests = (replace(each, failures=tuple(failures_beyond(each, known))) for each in failures)
-    return [
-        rest
-        for rest, whole in zip(rests, failures, strict=True)
-        if rest.failures or not whole.failures
-    ]
+    beyond = (each for each in failures if not is_part_of(each, known))
+    return [replace(each, failures=tuple(failures_beyond(each, known))) for each in beyond]
 
 
 def doubt_about(output: str, failures: Sequence[Diagnosis], *, whole_suite: bool = True) -> str:

@@ -15,7 +15,7 @@ from stitch_action.repair.sources import Sources
 
 # With the template, these leave 1,000 of 3,000 bytes for a small diff. A diff is never cut.
 MAX_FAILURE_BYTES = 600
-MAX_WORDS_BYTES = 400  # thrice that where the patch undoes some of what they are about
+MAX_WORDS_BYTES = 400  # but all of them, where the patch undoes what they are about
 MAX_AIM_BYTES = 300
 MAX_OBJECTION_CHARS = 600
 
@@ -50,7 +50,7 @@ def second_opinion(
         failure=_within(sources.without_secrets(failure), MAX_FAILURE_BYTES),
         diff=sources.masked_diff(diff),
         aim=_within(aim, MAX_AIM_BYTES),
-        words=_within(words, MAX_WORDS_BYTES * (3 if revert else 1)),
+        words=words if revert else _within(words, MAX_WORDS_BYTES),
         hints=_within(prompts[-1].hints, MAX_WORDS_BYTES),
         revert=revert.sentence if revert else "",
     )

@@ -1,12 +1,14 @@
 """Has the project's own test runner write its snapshots afresh."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from stitch_action import tools
 from stitch_action.autofix import Project
-from stitch_action.git.changes import FileChange
+from stitch_action.failures import Diagnosis
+from stitch_action.git.workspace import Workspace
 from stitch_action.guard.roles import is_snapshot
 from stitch_action.repair.failed_checks import FailedCheck
 from stitch_action.repair.patch import PatchState
@@ -22,37 +24,47 @@ def update_snapshots(
     task: RepairTask, patch: PatchState, failed: Sequence[FailedCheck], progress: Progress
 ) -> list[str]:
     """Adds the new snapshots to the patch. Returns the runners that wrote any."""
+    if task.runner is None:
+        return []
     writers = []
-    for each in failed if task.runner else ():
-        text = "\n".join(
-            [each.diagnosis.excerpt, *(f.stack_trace for f in each.diagnosis.failures)]
-        )
-        for tool in (tool for tool, way in _RUNNERS.items() if re.search(way.stale, text)):
-            assert task.runner
-            before = patch.now
+    for each in failed:
+        project = Project(task.workspace, task.runner, each.check)
+        for tool in _with_stale_snapshots(each.diagnosis):
             progress(f"Updating snapshots with {tool.name}")
-            with patch.editing():
-                _run(Project(task.workspace, task.runner, each.check), tool)
-            if litter := [c.path for c in patch.changes(before) if not _may_hold_snapshot(c, task)]:
-                with patch.editing():
-                    task.workspace.restore(before, litter)
-            writers += [tool.name] if patch.now != before else []
+            ways = (_add_flag, _run_whole_check)
+            if any(_writes_snapshots(partial(way, project, tool), patch) for way in ways):
+                writers.append(tool.name)
     return list(dict.fromkeys(writers))
 
 
-def _run(project: Project, tool: Tool) -> None:
-    """Runs the check's own commands of that tool. Behind a script that cannot be read, only a
-    variable can reach it."""
-    way = _RUNNERS[tool]
-    commands = [c for c in project.commands if tools.tool_for(c.work) is tool and not c.is_wrapper]
-    for command in commands if way.flag else ():
-        project.run(command.with_words(*command.words, way.flag))
-    if way.script and not (commands and way.flag):
-        script = way.script.format(check=project.check.run)
-        project.runner.run(replace(project.check, run=script, on_copy=True))
+def _with_stale_snapshots(diagnosis: Diagnosis) -> list[Tool]:
+    text = "\n".join([diagnosis.excerpt, *(each.stack_trace for each in diagnosis.failures)])
+    return [tool for tool, snapshots in _RUNNERS.items() if re.search(snapshots.stale, text)]
 
 
-def _may_hold_snapshot(change: FileChange, task: RepairTask) -> bool:
+def _add_flag(project: Project, tool: Tool) -> None:
+    flag = _RUNNERS[tool].flag
+    for command in project.commands if flag else ():
+        if tools.tool_for(command.work) is tool and not command.is_wrapper:
+            project.run(command.with_words(*command.words, flag))
+
+
+def _run_whole_check(project: Project, tool: Tool) -> None:
+    """A variable reaches the runner even behind a script that cannot be read."""
+    if script := _RUNNERS[tool].script:
+        check = project.check
+        project.runner.run(replace(check, run=script.format(check=check.run), on_copy=True))
+
+
+def _writes_snapshots(run: Callable[[], None], patch: PatchState) -> bool:
+    workspace, before = patch.workspace, patch.now
+    with patch.editing():
+        run()
+        changed = (change.path for change in workspace.changes(before))
+        workspace.restore(before, [p for p in changed if not _may_hold_snapshot(p, workspace)])
+    return patch.now != before
+
+
+def _may_hold_snapshot(path: str, workspace: Workspace) -> bool:
     """An inline snapshot may stand in any tracked file. Other new files are the run's reports."""
-    is_own_file = is_snapshot(change.path) and not change.path.endswith(_PENDING)
-    return is_own_file or task.workspace.is_tracked(change.path)
+    return workspace.is_tracked(path) or (is_snapshot(path) and not path.endswith(_PENDING))

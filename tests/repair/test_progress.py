@@ -42,6 +42,15 @@ def test_a_test_that_the_branch_broke_is_proven_beside_an_older_failure(repo):
     assert "test_add" in done.result.not_checked[0]
 
 
+@pytest.mark.parametrize(("answer", "status"), [("-1", "fixed"), ("0", "escalate")])
+def test_output_in_no_known_format_must_repeat_the_bases(repo, answer, status):
+    repo.commit({"calc.py": CALC, "ci.py": "import calc\nprint('got', calc.add(2, 3))\nexit(1)\n"})
+    repo.git("switch", "-qc", "feature")
+    repo.commit({"calc.py": UNBUILT["calc.py"].replace("a - b", f"{answer} + 0 * a")})
+    done = repair(repo, [BUILDS], ["python ci.py"], ONE_ATTEMPT)
+    assert (done.result.status, "+import math\n" in done.result.diff) == (status, True)
+
+
 def test_a_patch_that_breaks_again_what_the_branch_fixed_is_not_excused(repo):
     repo.commit({"calc.py": CALC + twice("2 * a"), "test_calc.py": TWO_TESTS})
     repo.git("switch", "-qc", "feature")
