@@ -43,12 +43,12 @@ class ReplayForecast:
             return self._lacking(configured)
         job = self._run.with_variables(job, self._platform)
         tried = check_of_whole_job(job, self._reader, "", "", ())
-        if_tried = tried.obstacle or self._lacking(tried) or self._lacking_for_tests(job, tried)
+        lacking = self._lacking(tried) or self._lacking_for_tests(job, tried)
         if self._tries:
-            return if_tried
+            return tried.obstacle or (lacking and f"{lacking}, unless the failure shows without it")
         known = check_of_failure(job, self._reader, "", "")
         obstacle = known.obstacle.replace("the step that failed does", "it does")
-        if obstacle and not if_tried:
+        if obstacle and not (tried.obstacle or lacking):
             return f"{obstacle}, and `run_unknown_steps` is off on stitch's runner"
         return obstacle or self._lacking(known)
 
@@ -66,7 +66,6 @@ class ReplayForecast:
         return ""
 
     def _lacking_for_tests(self, job: JobDefinition, check: Check) -> str:
-        """stitch tries such a job all the same, since its failure may not need what is missing."""
         if not any(command.kind & _TESTS for command in self._commands(check)):
             return ""
         if job.checks_out_more:

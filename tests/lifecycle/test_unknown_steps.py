@@ -44,3 +44,19 @@ def test_they_are_tried_on_a_forges_own_runner_or_where_allowed(team, env, confi
 
     assert result["proof"] == proof, result["reason"]
     assert ("service container" in str(result["not_checked"])) == (proof == "none")
+
+
+def test_a_test_that_needs_the_absent_service_is_not_held_against_the_patch(github):
+    # The simulator's CI runs as root, which stands for having the database.
+    needs_it = (
+        "import os\nimport unittest\n\n\nclass DatabaseTest(unittest.TestCase):\n"
+        "    def test_query(self):\n        self.assertEqual(os.getuid(), 0)\n"
+    )
+    config, files = {"run_unknown_steps": None}, {"test_database.py": needs_it}
+    github.start({"test": TEST}, config=config, files=files, replayable=False).propose(BUG)
+    github.answers(RIGHT)
+
+    result = github.next_event("--dry-run")
+
+    assert result["status"] == "fixed", result["reason"]
+    assert "test_query" in result["reason"]

@@ -1,6 +1,7 @@
 """A job's steps, known or not, as they really run in the sandbox."""
 
 import secrets
+from unittest.mock import Mock
 
 import pytest
 import yaml
@@ -10,7 +11,7 @@ from stitch_action.ci_config.ci_run import CiRun
 from stitch_action.ci_config.discovery import check_for_job
 from stitch_action.config.schema import Config
 from stitch_action.project_files import folder_reader
-from stitch_action.sandbox import open_sandbox
+from stitch_action.sandbox import isolation, open_sandbox
 from tests.ci_config.support import PIPELINE, WORKFLOW
 
 SHA = "1234567890" * 4
@@ -162,3 +163,11 @@ def test_another_shell_and_a_checkout_in_a_folder(replay, shell, script):
     result = replay({"steps": steps}, "It")[1]()
 
     assert (result.exit_code, result.output) == (3, "A project\n")
+
+
+def test_a_laptops_sandbox_says_when_its_isolation_fails_the_test(checkout, monkeypatch):
+    monkeypatch.setattr(isolation, "_is_effective", lambda plan, root: False)
+    monkeypatch.setattr(isolation.ctypes, "CDLL", lambda name: Mock())  # it would close our /proc
+
+    with open_sandbox(checkout.path, in_ci=False) as sandbox:
+        assert not sandbox.is_isolated
