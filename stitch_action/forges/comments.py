@@ -22,6 +22,8 @@ class CommentThread:
             self.api.write(
                 "POST", self.path, {"body": body}, to="comment", done=lambda: self._ours(marker)
             )
+            if keep:  # a later write will follow, and remove a racing runner's copy
+                return body
             # Of two runners that both saw none, at least the slower one now sees both.
             ours = self._ours(marker)
         for extra in ours[1:]:

@@ -303,7 +303,10 @@ class Forge(Protocol):
         self, pull: PullRequest, marker: str, body: str, unless: Callable[[str], bool] | None = None
     ) -> str:
         """Keeps exactly one comment of ours that starts with `marker`, and makes it say `body`,
-        which starts with the marker too, `unless` that holds for its text. Returns its text."""
+        which starts with the marker too, `unless` that holds for its text. Returns its text.
+
+        With `unless`, a second comment from a racing runner may stay until the next call.
+        """
 
     def comments(self, pull: PullRequest) -> list[Comment]:
         """Its conversation, oldest first."""

@@ -46,12 +46,16 @@ class Conversation:
 
     def put_working(self, text: str) -> None:
         """Says what stitch is working on, unless the comment has a result for this commit."""
+        earlier: list[str] = []
 
         def has_result(body: str) -> bool:
+            earlier.append(body)
             return body.endswith(self._ending) and not self._is_working(body)
 
         body = self._compose(text, _WORKING)
         self._body = self._forge.put_comment(self._pull, _START, body, unless=has_result)
+        if not earlier:  # suggestions only ever follow a comment
+            self._suggested = {None: ""}
 
     def replace_working(self, text: str) -> None:
         """Another runner may have written its result since, or gone on to a newer commit."""
