@@ -10,7 +10,7 @@ from stitch_action.tools.lock_files import LOCK_FILES, NUMBER
 
 _NAME = r"@?[A-Za-z][\w./-]*+"
 _CLAUSE = r"[<>=!~^]++ ?\d[\w.*+!-]*+"
-SPEC = rf"(?:{_CLAUSE}|v?\d[\w.*+-]*+|[0-9a-f]{{40,64}})(?:[ ,|]{{0,4}}{_CLAUSE})*+"
+SPEC = rf"""(?:{_CLAUSE}|v?\d[\w.*+-]*+|[0-9a-f]{{40,64}})(?:[ ,|"']{{0,4}}{_CLAUSE})*+"""
 # Manifests of every format put a version close after its package's name: `a==1`, `"a": "^1"`,
 # `a = { version = "1" }`, `a v1`, `uses: a@v1`, `FROM a:1`. A file like .nvmrc has it alone.
 _MENTION = re.compile(

@@ -18,6 +18,7 @@ FORMATS = {
     "Cargo.toml": '[dependencies]\nlib = { version = "V", features = ["a"] }\n',
     "go.mod": "module shop\n\nrequire (\n\tlib vV // indirect\n)\n",
     "Gemfile": 'gem "lib", "~> V"\n',
+    "shop.gemspec": "spec.add_dependency 'lib', '>= 1.0', '< V'\n",
     "pom.xml": "<artifactId>lib</artifactId>\n  <version>V</version>",
     "build.gradle": "implementation 'org.acme:lib:V'\n",
     "shop.csproj": '<PackageReference Include="lib" Version="V" />',
