@@ -38,6 +38,11 @@ class Drift:
     moves: Sequence[Move] = ()
     is_only_change: bool = False  # some have moved, and no code or setting has changed since
 
+    def sentence(self, first: Iterable[Move] = ()) -> str:
+        unchanged = "no code has changed, and " if self.is_only_change else ""
+        moves = describe([*first, *self.moves])
+        return f"Since the job last passed, {unchanged}these have moved: {moves}."
+
 
 def moves_in(changes: Iterable[FileChange]) -> Iterator[Move]:
     """Those of lock files come first, since they are exact."""

@@ -38,7 +38,7 @@ _RULES = (
     Rule(
         "sign-off",
         "Sign off each commit (`git rebase --signoff` onto the base branch) and push again.",
-        r"/(?:actions?-)?dco\b|^dco(?:-check)?\b",
+        r"/(?:actions?-)?dco\b|^dco(?:-check)?\b|grep .*signed-off-by",
         r"signed-off-by|\bsign(?:ed)?[- ]?off\b|\bDCO\b",
     ),
     Rule(
@@ -51,7 +51,7 @@ _RULES = (
         "title",
         "Change the pull request's title to what the check asks for.",
         r"/[\w-]*(?:semantic-pull-request|(?:pr|pull-request)-(?:title|name)|title-check)"
-        r"|title.*\|.*commitlint|commitlint.*title",
+        r"|title.*\|.*commitlint|commitlint.*title|(?:PR|REQUEST)_TITLE.*(?:grep|=~)",
         rf"{_PULL}[ _]title|title of (?:the|this|your) {_PULL}"
         r"|^(?:\W*error\W*)?(?:the |your |invalid )?title\b",
     ),
@@ -66,7 +66,8 @@ _RULES = (
     Rule(
         "changelog",
         "Add a changelog entry for this change.",
-        r"/[\w-]*changelog-(?:enforcer|check)|\btowncrier check\b|\bchangeset status\b",
+        r"/[\w-]*changelog-(?:enforcer|check)|\btowncrier check\b|\bchangeset status\b"
+        r"|\bgit diff .*grep .*\bchangelog",
         r"(?:change ?log|news|release notes?)(?:\.\w+)? (?:entry|entries|fragment)|newsfragment"
         r"|\b(?:update|add|validating|changes? to|entry (?:in|to))\b.{0,20}\bchange(?: ?log|set)"
         r"|change ?log(?:\.\w+)? .{0,20}\b(?:updated|changed|modified)|\bno changesets?\b",
@@ -74,7 +75,8 @@ _RULES = (
     Rule(
         "label",
         "Add or remove the label that the check names.",
-        r"/[\w-]*(?:required?-labels?|label-check|enforce-label|check-labels?)",
+        r"/[\w-]*(?:required?-labels?|label-check|enforce-label|check-labels?)"
+        r"|(?:PR|REQUEST)_LABELS",
         rf"{_PULL}.{{0,40}}\blabel|\blabel.{{0,40}}{_PULL}\b|^\W*(?:error\W*)?label error"
         r"|\b(?:required|missing|release|semver) labels?(?:[:.]|$)|\blabels? (?:is |are )?required",
     ),

@@ -1,12 +1,14 @@
 """What only the forge knows of dependencies: that a bot updates them, or that they drifted."""
 
 import contextlib
+from dataclasses import replace
 
 from stitch_action.dependencies.moves import Drift, Move, moves_between
 from stitch_action.git.command import GitError
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import FailedJob
 from stitch_action.repair.sources import is_prose
+from stitch_action.results import FixResult
 from stitch_action.tools.manifests import is_dependency_file
 
 _BOTS = ("dependabot", "renovate")
@@ -30,6 +32,18 @@ def drift_of(context: Context, failed: FailedJob) -> Drift:
     moves = moved_since_last_pass(context, failed)
     green = context.runs.green_logs.find(failed.run, failed.job) if moves else None
     return Drift(moves, green is not None and _has_same_code(context, green.run.sha))
+
+
+def with_drift_named(context: Context, failed: FailedJob, result: FixResult) -> FixResult:
+    """For a fix by a formatter or a linter, whose own new release may be why it was needed. That
+    takes requests, so it is asked only about a run that no new commit started."""
+    is_repeat = failed.run.trigger not in ("push", "pull_request") or failed.job.attempt > 1
+    if (result.status, result.patch_source) != ("fixed", "tool") or not is_repeat:
+        return result
+    drift = drift_of(context, failed)
+    if not drift.is_only_change:
+        return result
+    return replace(result, explanation=f"{result.explanation} {drift.sentence()}")
 
 
 def _has_same_code(context: Context, passed: str) -> bool:

@@ -13,7 +13,7 @@ from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.checkout import Checkout
 from stitch_action.lifecycle.ci_files import check_to_replay
 from stitch_action.lifecycle.context import Context
-from stitch_action.lifecycle.dependencies import drift_of, is_bots_update
+from stitch_action.lifecycle.dependencies import drift_of, is_bots_update, with_drift_named
 from stitch_action.lifecycle.failures import Failure, group_by_cause
 from stitch_action.lifecycle.fix_branch import FixBranch, earlier_attempts
 from stitch_action.lifecycle.hints import with_hints
@@ -101,7 +101,7 @@ class Repairer:
         if supervisor.has_lost_race:
             raise LostRaceError
         attempts = task.attempts_spent + supervisor.attempts
-        result = with_job_patch(result, by_job)
+        result = with_drift_named(context, failure.jobs[0], with_job_patch(result, by_job))
         result = _as_not_run(result) if context.is_fork else _with_limits(result, failure, check)
         return Outcome(failure, result, attempts, supervisor.accepted_attempts)
 

@@ -32,7 +32,6 @@ class RunCache:
         self.latest_finished_run = functools.cache(forge.latest_finished_run)
         self._passed_runs = functools.cache(forge.passed_runs)
         self.green_logs = GreenLogs(forge, origin, self.jobs, self.earlier_jobs, self._passed_runs)
-        self.green_log = self.green_logs.chunks
         self.on_failed_commit = functools.cache(self._on_failed_commit)
         self.failures = functools.cache(self._failures)
 
@@ -54,7 +53,7 @@ class RunCache:
 
     def diagnosed(self, jobs: Sequence[tuple[Run, Job]]) -> list[FailedJob]:
         unread = {job.id: (run, job) for run, job in jobs if job.id not in self._diagnosed}
-        read_job = functools.partial(diagnose_job, self._forge, green_log=self.green_log)
+        read_job = functools.partial(diagnose_job, self._forge, green_log=self.green_logs.chunks)
         with ThreadPoolExecutor(LOG_READERS) as pool:
             read = pool.map(lambda pair: read_job(*pair), unread.values())
             self._diagnosed |= zip(unread, read, strict=True)

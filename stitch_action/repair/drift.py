@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from stitch_action.config.schema import Config
 from stitch_action.dependencies.bounds import bound_for, with_bound, with_new_requirement
 from stitch_action.dependencies.ecosystems import PYPI
-from stitch_action.dependencies.moves import Move, describe
+from stitch_action.dependencies.moves import Move
 from stitch_action.failures import Diagnosis
 from stitch_action.repair.moved_packages import MovedPackages
 from stitch_action.repair.other_versions import OtherVersions
@@ -52,10 +52,7 @@ class DriftRepair:
             result = result.escalated(Escalation.NEEDS_REVIEW, f"{advice} {result.reason}")
         elif not (is_only_change or (suspects and is_not_adapted)):
             return result
-        moves = describe([*suspects, *self.moved.drifted])
-        unchanged = "no code has changed, and " if is_only_change else ""
-        note = f"Since the job last passed, {unchanged}these have moved: {moves}."
-        return replace(result, reason=f"{note} {result.reason}")
+        return replace(result, reason=f"{self.task.drift().sentence(suspects)} {result.reason}")
 
     def _bounded(self, suspects: list[Move], diagnosis: Diagnosis) -> FixResult | None:
         """With no run to judge it, a bound is offered only for the one suspect that there is."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lifecycle.team import edit
+from tests.lifecycle.team import LINT, UNUSED_IMPORT, edit
 from tests.support.packages import Index, ci_file, installing_ci
 
 STEPS = ["pip install -r requirements.txt", "python -m unittest"]
@@ -116,3 +116,16 @@ def test_a_bug_beside_a_harmless_release_gets_no_bound(github, index):
     github.propose({"shop.py": SHOP["shop.py"].replace("(prices)\n", "(prices) + 1\n")})
     result = github.next_event()
     assert (result["escalation_reason_code"], result["diff"]) == ("no_model", "")
+
+
+def test_a_linters_fix_names_the_release_that_called_for_it(github):
+    def runner(job, files):
+        if job.attempt == 1:
+            return "success", "Successfully installed rules-1.0"
+        return "failure", "Successfully installed rules-2.0\nshop.py:1:8: F401 [*] `os` is unused"
+
+    github.forge.runner = runner
+    github.start({"lint": LINT}, files=UNUSED_IMPORT)
+    github.forge.rerun(github.forge.runs[-1], github.forge.runs[-1].jobs)
+    result = github.next_event()
+    assert (result["status"], "rules from 1.0 to 2.0" in result["explanation"]) == ("fixed", True)

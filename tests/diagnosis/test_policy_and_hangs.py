@@ -56,6 +56,8 @@ def log_of(command, output, forge=github_ci):
         ("towncrier check", "No new newsfragments found on this branch.", "changelog", "entry"),
         ("./ci/news.sh", "ERROR: CHANGELOG.md was not updated", "changelog", "entry"),
         ("./ci/body.sh", "The PR description must not be empty", "description", "description"),
+        ("git diff --name-only main | grep -q CHANGELOG.md", "", "changelog", "entry"),
+        ('echo "$CI_MERGE_REQUEST_TITLE" | grep -qE "^(feat|fix)"', "", "title", "title"),
         ('test "failure" = "success"', "", "summary", "sums up"),
         ("./ci/gate.sh", "One or more jobs failed", "summary", "sums up"),
         ('gh pr merge --auto --squash "$URL"', "GraphQL: Not allowed", "bot", "housekeeping"),

@@ -10,9 +10,9 @@ def test_the_last_green_log_is_the_branchs_own_or_else_mains_and_is_fetched_once
     def green_log(made):
         run = forge.run(str(made.id))
         runs, job = RunCache(forge, run), forge.jobs(run)[1]
-        log = runs.green_log(run, job)
+        log = runs.green_logs.chunks(run, job)
         asked = len(sim.requests)
-        assert (runs.green_log(run, job), len(sim.requests)) == (log, asked)
+        assert (runs.green_logs.chunks(run, job), len(sim.requests)) == (log, asked)
         return log and gzip.decompress(b"".join(log))
 
     on_main = sim.runs[0].jobs[1].log
