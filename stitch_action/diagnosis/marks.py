@@ -72,6 +72,7 @@ def _facts() -> Iterator[Mark]:
 
 def _qualifiers() -> Iterator[Mark]:
     yield from (Mark("harmless", pattern, None) for pattern in errors.HARMLESS)
+    yield Mark("none failed", errors.NONE_FAILED, None)
     yield from (Mark("warning", pattern, None) for pattern in errors.WARNING)
     yield from (Mark("failed task", pattern, None) for pattern in facts.FAILED_TASKS)
     yield from (Mark("library frame", pattern, None) for pattern in errors.LIBRARY_FRAME)

@@ -15,8 +15,7 @@ from stitch_action.diagnosis.steps import LogStep
 # Where a line is: in a failed step it counts 1 at the end, and falls off to _EARLY_IN_STEP.
 _EARLY_IN_STEP = 0.85
 _STEP_REACH = 20_000
-_BEFORE_FAILED_STEP = 0.12
-_CLEAN_UP = 0.03
+_OTHER_STEP = 0.12
 # What a line passes on to the lines after and before it, and how far.
 _AFTER = 0.95
 _AFTER_REACH = 1800
@@ -35,6 +34,7 @@ _CONTEXT_LINES = 5
 _NEW = 0.7
 # Discounts.
 _HARMLESS = 0.1
+_CLEAR_ERROR = 0.7  # a weight that a count of no failures does not discount
 _WARNING = 0.4
 _LIBRARY_FRAME = 0.7
 # Exponents on how often a line's shape is in the log, has been seen so far, and been seen exactly.
@@ -52,7 +52,7 @@ _MAX_LINE_DISTANCE = 200
 def error_weight(line: Line) -> float:
     """How much the line itself looks like an error, from 0 to 1."""
     weight = max((mark.weight for mark in line.marks if mark.reason == "signal"), default=0.0)
-    if "harmless" in line.kinds:
+    if "harmless" in line.kinds or ("none failed" in line.kinds and weight < _CLEAR_ERROR):
         return weight * _HARMLESS
     return weight * _WARNING if "warning" in line.kinds else weight
 
@@ -86,6 +86,8 @@ def score_lines(
         nearby = max(_AFTER * after[n], _BEFORE * before[n])
         if placement[n] < _EARLY_IN_STEP:
             nearby = min(nearby, placement[n])
+        else:  # a faint sign of an error comes before the surroundings of a clear one
+            nearby = max(nearby, math.sqrt(own[n]))
         score = max(own[n], nearby, reported[n]) + closing[n]
         if score >= floor:
             score *= _discount(line, bool(reported[n]))
@@ -102,9 +104,7 @@ def _placement(
     steps: Sequence[LogStep], sizes: Sequence[int], counts: Sequence[int]
 ) -> tuple[list[float], list[float]]:
     """For each line, what its place multiplies its score by, and what it adds to it."""
-    # GitLab prints the exit status after the clean-up, as a step of one line.
-    end = max((step.output.stop for step in steps if len(step.output) != 1), default=len(sizes))
-    placement = [_BEFORE_FAILED_STEP] * end + [_CLEAN_UP] * (len(sizes) - end)
+    placement = [_OTHER_STEP] * len(sizes)
     closing = [0.0] * len(sizes)
     for step in steps:
         distance = 0.0

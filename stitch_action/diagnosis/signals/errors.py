@@ -57,6 +57,9 @@ HARMLESS = (
     r"^\[command\]|^##\[(?:debug|endgroup)|^(?:section_(?:start|end)|travis_(?:fold|time)):",
 )
 
+# A count of none. Its words are no sign of an error, though the rest of the line may be.
+NONE_FAILED = r"(?i)\b0 (?:failed|failures|errors)\b|\b(?:failed|failures|errors)[:=] ?0\b"
+
 WARNING = (r"(?i)^\W*warn(?:ing)?\b|\bwarning:|\wWarning: |\bdeprecat",)
 
 LIBRARY_FRAME = (
