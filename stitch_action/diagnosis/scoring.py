@@ -1,7 +1,8 @@
 """Scores each line of a log by how likely it is to explain the failure.
 
-A line scores for looking like an error, for being near such a line, and for being near the end
-of a failed step. Distances are in characters. `python -m benchmarks.logs` measures a change.
+A line scores for looking like an error, for being near such a line, for being near the end of a
+failed step, and for being unlike the step's other lines. Distances are in characters.
+`python -m benchmarks.logs` measures a change.
 """
 
 import math
@@ -30,7 +31,10 @@ _REPORT_REACH = 4000
 # The last few lines of each of these kinds in a failed step.
 _CONTEXT = {"command": 1.2, "summary": _REPORT, "github exit": _REPORT, "gitlab exit": _REPORT}
 _CONTEXT_LINES = 5
-# A line that the baseline lacks, in a step where it has nearly all the others.
+# Where no format fits: a line that starts like no other in its step, and one that the baseline
+# lacks in a step where it has nearly all the others.
+_UNUSUAL = 0.6
+_START_CHARS = 8
 _NEW = 0.7
 # Discounts.
 _HARMLESS = 0.1
@@ -42,6 +46,9 @@ _COMMON = 0.25
 _SEEN = 0.25
 _COPY = 0.5
 _SIMILAR_REPORT = 0.3
+# And on how many lines of the failed steps have the same signs of an error, and the same start.
+_SAME_SIGNS = 0.2
+_SAME_START = 0.33
 # Below these a line is left out, even if there is room.
 _FLOOR = 0.05
 _FLOOR_WHEN_PRECISE = 0.15
@@ -64,20 +71,25 @@ def score_lines(
     counts = Counter(shapes)
     sizes = [min(len(line.shown), _MAX_LINE_DISTANCE) + 1 for line in lines]
     precise = [report for report in reports if not report.format.vague and "line" in report.fields]
-    placement, closing = _placement(steps, sizes, [counts[each] for each in shapes])
+    placement, bonus = _placement(steps, sizes, [counts[each] for each in shapes])
     own = [
         error_weight(line) * placement[n] / counts[shapes[n]] ** _COMMON if line.marks else 0.0
         for n, line in enumerate(lines)
     ]
+    in_steps = [n for step in steps for n in step.output]
+    _discount_common_signs(own, lines, in_steps)
     if not precise:
         _raise_new_lines(own, lines, steps)
+        starts = Counter(shapes[n][:_START_CHARS] for n in in_steps)
+        for n in in_steps:
+            bonus[n] += _UNUSUAL / starts[shapes[n][:_START_CHARS]] ** _SAME_START
     reported = _reported(lines, reports, sizes, placement)
     after = _spread(own, sizes, _AFTER_REACH)
     before = _spread(own[::-1], sizes[::-1], _BEFORE_REACH)[::-1]
     if precise:
         # What a step printed before its first report is set-up, however near to it that is.
         first = precise[0].span.start
-        closing[:first] = before[:first] = [0.0] * first
+        bonus[:first] = before[:first] = [0.0] * first
     floor = _FLOOR_WHEN_PRECISE if precise else _FLOOR
     seen: Counter[str] = Counter()
     copies: Counter[str] = Counter()
@@ -88,7 +100,7 @@ def score_lines(
             nearby = min(nearby, placement[n])
         else:  # a faint sign of an error comes before the surroundings of a clear one
             nearby = max(nearby, math.sqrt(own[n]))
-        score = max(own[n], nearby, reported[n]) + closing[n]
+        score = max(own[n], nearby, reported[n]) + bonus[n]
         if score >= floor:
             score *= _discount(line, bool(reported[n]))
         if score >= floor and len(shapes[n]) > 8:
@@ -114,6 +126,13 @@ def _placement(
             closing[n] = _CLOSING * math.exp(-distance / _CLOSING_REACH)
             distance += sizes[n] / counts[n] ** _COMMON
     return placement, closing
+
+
+def _discount_common_signs(own: list[float], lines: Sequence[Line], within: Sequence[int]) -> None:
+    signs = {n: tuple(m for m in lines[n].marks if m.reason == "signal") for n in within if own[n]}
+    counts = Counter(signs.values())
+    for n, marks in signs.items():
+        own[n] /= counts[marks] ** _SAME_SIGNS
 
 
 def _raise_new_lines(own: list[float], lines: Sequence[Line], steps: Sequence[LogStep]) -> None:
