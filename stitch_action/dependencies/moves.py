@@ -45,8 +45,9 @@ class Drift:
 
 
 def moves_in(changes: Iterable[FileChange]) -> Iterator[Move]:
-    """Those of lock files come first, since they are exact."""
-    for change in sorted(changes, key=lambda change: not is_lock_file(change.path)):
+    """Those of lock files come first, since they are exact. go.sum lists unused versions too."""
+    telling = (change for change in changes if not change.path.endswith(".sum"))
+    for change in sorted(telling, key=lambda change: not is_lock_file(change.path)):
         before, after = (specs_in(change.path, side) for side in (change.before, change.after))
         for name, specs in after.items():
             had = before.get(name, set())

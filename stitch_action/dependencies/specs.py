@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from stitch_action.project_files import decoded
-from stitch_action.tools.lock_files import LOCK_FILES, NUMBER
+from stitch_action.tools.lock_files import LOCK_FILES
 
 _NAME = r"@?[A-Za-z][\w./-]*+"
 _CLAUSE = r"[<>=!~^]++ ?\d[\w.*+!-]*+"
@@ -18,11 +18,6 @@ _MENTION = re.compile(
     rf"""|[ \t"'=:,@({{]{{0,8}}?(?:[Vv]ersion[ "'=:]{{1,4}}?)?))(?P<spec>{SPEC})""",
     re.MULTILINE,
 )
-_LOCKED = {lock.name: lock.pin for lock in LOCK_FILES if lock.pin} | {
-    "Cargo.lock": rf'^name = "NAME"\nversion = "{NUMBER}"',
-    "composer.lock": rf'"name": "NAME",\s*"version": "v?{NUMBER}"',
-    "go.sum": "$^",  # go.mod says which of its versions is used
-}
 
 Release = tuple[int, ...]
 
@@ -30,12 +25,11 @@ Release = tuple[int, ...]
 def specs_in(path: str, content: bytes | None) -> dict[str, set[str]]:
     """By the package's name, as the file spells it."""
     text, found = _text(content), defaultdict(set)
-    pins = (pin for glob, pin in _LOCKED.items() if fnmatchcase(PurePosixPath(path).name, glob))
-    if pin := next(pins, None):
+    file = PurePosixPath(path).name
+    if pin := next((lock.pin for lock in LOCK_FILES if fnmatchcase(file, lock.name)), ""):
         # A package in another's node_modules is that one's affair.
         name = r"(?:@[\w.-]++/)?[\w.-]++" if "node_modules" in pin else _NAME
-        pattern = pin.replace("NAME", f"({name})", 1).replace("NAME", name)
-        pairs = re.findall(pattern, text, re.MULTILINE) if "NAME" in pin else []
+        pairs = re.findall(pin.replace("NAME", f"({name})", 1).replace("NAME", name), text, re.M)
     else:
         pairs = _MENTION.findall(text)
     for name, spec in pairs:

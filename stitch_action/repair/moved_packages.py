@@ -98,6 +98,8 @@ class MovedPackages:
         return PYPI if runner.run(checks[0], f"{asking} {move.name}").passed else None
 
     def evidence(self, diagnosis: Diagnosis) -> Iterator[Section]:
+        """The task's own further evidence, and then that about packages."""
+        yield from self._task.more_evidence(diagnosis)
         drifted = self.suspects(self.drifted, diagnosis)
         updated = self.suspects(self._updated, diagnosis)
         if updated:

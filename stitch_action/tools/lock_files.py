@@ -102,7 +102,7 @@ LOCK_FILES = (
     LockFile("bun.lock", "bun", rf'"NAME": \["NAME@{NUMBER}'),
     LockFile("package-lock.json", "npm", _NPM_PIN, (_NPM,)),
     LockFile("npm-shrinkwrap.json", "npm", _NPM_PIN, (_NPM,)),
-    LockFile("Cargo.lock", "cargo", updates=(_CARGO,), manifest="Cargo.toml"),
+    LockFile("Cargo.lock", "cargo", _TOML_PIN, (_CARGO,), "Cargo.toml"),
     LockFile("go.sum", "go", updates=(_GO,), manifest="go.mod"),
     LockFile("Gemfile.lock", "bundler", rf"^    NAME \({NUMBER}\)", (_BUNDLER,), "Gemfile"),
     LockFile(

@@ -127,6 +127,7 @@ def test_a_hint_replaces_the_fix_and_never_loosens_the_guard(team):
     hint = "the change is deliberate, update the tests"
     assert "Only a human" in say(team, theirs, f"/stitch fix {hint}")
     assert hint in team.model.requests[-1].prompt
+    assert "your earlier patch" in team.model.requests[-1].prompt
     [pull] = team.fix_pulls
     assert (pull.draft, "[skip ci]" in pull.title) == (True, True)
     assert forge.git("diff", "--name-only", "feature", pull.head) == "test_shop.py"
