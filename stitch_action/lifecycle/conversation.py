@@ -1,6 +1,7 @@
 """What stitch keeps on the author's pull request: one comment, and its suggestions."""
 
 import functools
+from collections.abc import Callable
 
 from stitch_action.forges.protocol import ChangedFile, Forge, PullRequest, Review
 
@@ -44,13 +45,15 @@ class Conversation:
         if (body := self._compose(text, marker)) != self._body:
             self._body = self._forge.put_comment(self._pull, _START, body)
 
-    def put_working(self, text: str) -> None:
-        """Says what stitch is working on, unless the comment has a result for this commit."""
+    def put_working(self, text: str, is_outdated: Callable[[str], bool]) -> None:
+        """Says what stitch is working on, unless the comment has a result for this commit.
+        `is_outdated` is given that result's marker."""
         earlier: list[str] = []
 
         def has_result(body: str) -> bool:
             earlier.append(body)
-            return body.endswith(self._ending) and not self._is_working(body)
+            marker = body.removesuffix(f"\n{self._ending}").rpartition("\n")[2]
+            return body.endswith(self._ending) and marker != _WORKING and not is_outdated(marker)
 
         body = self._compose(text, _WORKING)
         self._body = self._forge.put_comment(self._pull, _START, body, unless=has_result)

@@ -75,10 +75,10 @@ def _act_until_done(context: Context) -> tuple[FixResult, Work]:
                 return after, work
             now = after
         raise FixError("The branch and its runs keep changing. Run stitch again once they rest.")
-    except FixError as error:
+    except Exception as error:
         failed = FixResult("error", describe(error))
         show_end(context, failed)
-        if not context.usage.model_calls:
+        if not isinstance(error, FixError) or not context.usage.model_calls:
             raise
         return failed, work  # unlike an exception, it has the spend
 

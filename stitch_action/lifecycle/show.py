@@ -15,12 +15,13 @@ from stitch_action.lifecycle.delivery import delivery_for, with_fallback
 from stitch_action.lifecycle.failures import Failure
 from stitch_action.lifecycle.fix_branch import FixBranch, title_of
 from stitch_action.lifecycle.job_roles import by_role
-from stitch_action.lifecycle.outcomes import Outcome, combined
+from stitch_action.lifecycle.outcomes import Outcome, combined, unique
 from stitch_action.lifecycle.suggestions import CannotSuggestError, suggestions_for
 from stitch_action.report.pull_request import Situation, comment_text, review_texts
 from stitch_action.results import Escalation, FixResult, Proof
 
 _HELD_BACK = (Escalation.NOT_PROVEN, Escalation.LOW_CONFIDENCE)
+_NO_PATCH = "<!-- stitch:no-patch "  # then the fingerprints that the comment is about
 
 
 def show_progress(
@@ -31,8 +32,13 @@ def show_progress(
         return
     pending = (f for f in failures if all(f.key != outcome.failure.key for outcome in done))
     result = combined([*done, *(Outcome(f, FixResult("skipped", "")) for f in pending)])
+
+    def misses_a_failure(marker: str) -> bool:
+        return marker.startswith(_NO_PATCH) and any(f.fingerprint not in marker for f in failures)
+
+    text = _text(context, result, Situation(is_working=True))
     with contextlib.suppress(FixError):
-        conversation.put_working(_text(context, result, Situation(is_working=True)))
+        conversation.put_working(text, misses_a_failure)
         if conversation.is_working:
             _remove_suggestions(context, conversation)
 
@@ -42,7 +48,7 @@ def show_end(context: Context, result: FixResult) -> None:
     with contextlib.suppress(FixError):
         if context.conversation and context.conversation.is_working:
             failures = by_role(context, context.runs.failures())
-            told = combined([Outcome(each, result) for each in failures])
+            told = combined([Outcome(each, result) for each in failures]) if failures else result
             context.conversation.replace_working(_text(context, told, Situation()))
 
 
@@ -63,9 +69,8 @@ def show_result(
             _remove_suggestions(context, conversation)
     elif fix and not fix.trailers.review:
         situation = replace(situation, subject=title_of(context, fix))
-    marker = _marker(fix, result.proof) if fix and situation.is_final else ""
     try:
-        conversation.put(_text(context, result, situation), marker)
+        conversation.put(_text(context, result, situation), _marker(fix, result, situation))
     except RefusedError as refusal:
         return replace(result, reason=f"{result.reason} {refusal}")
     return result
@@ -74,11 +79,18 @@ def show_result(
 def proof_in_comment(context: Context, fix: FixBranch) -> Proof | None:
     """The proof that the comment gives the fix, if its text is final."""
     if conversation := context.conversation:
-        return next((p for p in get_args(Proof) if conversation.ends_with(_marker(fix, p))), None)
+        return next((p for p in get_args(Proof) if conversation.ends_with(_offered(fix, p))), None)
     return None
 
 
-def _marker(fix: FixBranch, proof: Proof) -> str:
+def _marker(fix: FixBranch | None, result: FixResult, situation: Situation) -> str:
+    if fix:
+        return _offered(fix, result.proof) if situation.is_final else ""
+    fingerprints = unique(job.diagnosis.fingerprint for job in result.jobs if job.diagnosis)
+    return "" if result.diff else f"{_NO_PATCH}{' '.join(fingerprints)} -->"
+
+
+def _offered(fix: FixBranch, proof: Proof) -> str:
     return f"<!-- stitch:offered {fix.head} {proof} -->"
 
 

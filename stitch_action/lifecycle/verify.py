@@ -7,7 +7,7 @@ from stitch_action.errors import FixError
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.announce import announce, announce_ready_fix, put_pull
 from stitch_action.lifecycle.context import Context
-from stitch_action.lifecycle.delivery import delivery_for, opens_pull, why_no_commit, with_fallback
+from stitch_action.lifecycle.delivery import opens_pull, why_no_commit, with_fallback
 from stitch_action.lifecycle.failures import group_by_cause
 from stitch_action.lifecycle.fix_branch import FixBranch, patch_between, require_no_move
 from stitch_action.lifecycle.fix_ci import FixCi, read_ci, start_ci, wait_for_draft_ci
@@ -71,14 +71,12 @@ def verify(context: Context, state: State) -> FixResult:
     fix, ci = state.fix, state.ci
     assert fix and ci
     if ci.proof.run:
-        verdict = FixResult(
-            "fixed", " ".join(["The job that failed passes on the fix.", *ci.caveats])
-        )
+        reason = " ".join(["The job that failed passes on the fix.", *ci.caveats])
+        verdict = FixResult("fixed", reason)
         result = replace(_describe(context, state, verdict), proof="ci", proof_url=ci.proof.run.url)
     else:
-        reason = " ".join(
-            ["The fix is ready, without proof from CI.", ci.proof.caveat, *ci.caveats]
-        )
+        caveats = " ".join([ci.proof.caveat, *ci.caveats])
+        reason = f"The fix is ready, without proof from CI. {caveats}"
         result = _describe(context, state, _unproven_by_ci(fix, reason))
     result = replace(result, mode=state.work.mode if state.has_pushed_fix else "verify")
     if context.settings.dry_run:
@@ -103,11 +101,13 @@ def ask_for_review(context: Context, state: State) -> FixResult:
 
 
 def _delivered(context: Context, fix: FixBranch, ci: FixCi, result: FixResult) -> FixResult:
-    """Commits the fix where `delivery` asks for that, or says why it gets a pull request."""
+    """Commits the fix where `delivery` asks for that, or says why it goes another way."""
     source, target = fix.trailers.source, context.target
     wanted = context.settings.config.delivery_for(source)
-    if wanted == "suggestion" and delivery_for(context, source) != wanted:
-        return with_fallback(result, f"{target} has no open pull request to take suggestions.")
+    if wanted == "suggestion" and opens_pull(context, fix):
+        return with_fallback(result, f"{target} had no open pull request to take suggestions.")
+    if wanted == "comment":
+        return with_fallback(result, f"A comment cannot carry this patch, so it is on {fix.name}.")
     if wanted != "commit":
         return result
     if why := why_no_commit(context, fix.trailers) or _commit(context, fix, ci):

@@ -1,6 +1,6 @@
 """The author hears at once, and stitch stops when they fix it themselves."""
 
-from tests.lifecycle.team import BUG, GOOD, LINT, RIGHT, UNUSED_IMPORT
+from tests.lifecycle.team import BUG, GOOD, LINT, NETWORK_ERROR, RIGHT, UNUSED_IMPORT
 
 
 def test_the_diagnosis_comes_before_git_and_a_tools_fix_before_the_model(team):
@@ -42,8 +42,12 @@ def test_a_push_ends_the_wait_for_ci(make_team):
     assert sum("/actions/runs/" in request.path for request in forge.requests) < 10
 
 
-def test_a_fault_does_not_leave_the_comment_promising_more(github):
-    theirs = github.start().propose(UNUSED_IMPORT)
+def test_a_second_failure_is_shown_at_once_and_a_fault_leaves_no_promise(github):
+    forge = github.start().forge
+    forge.runner = lambda job, files: ("failure", NETWORK_ERROR)
+    theirs = github.propose(UNUSED_IMPORT)
+    forge.runner = None
+    assert github.next_event()["status"] == "rerun"
     github.forge.fail(403, path=r"\.git/", times=9)
     assert github.command("ci", env=github.forge.events[0].env)["status"] == "error"
     assert all(text in theirs.comments[0].body for text in ("could not work", "F401"))

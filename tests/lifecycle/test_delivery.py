@@ -46,6 +46,7 @@ def test_commit_delivery_needs_a_token_that_starts_ci(make_team):
     broken = team.forge.head("feature")
     team.drain()
     assert (team.forge.head("feature"), len(team.fix_pulls)) == (broken, 1)
+    assert "its own push started no CI" in team.forge.pulls[0].comments[0].body
 
 
 def test_comment_delivery_gives_a_command_that_applies_the_diff(team, repo):
@@ -145,6 +146,7 @@ def test_commit_delivery_falls_back_on_a_protected_branch(make_team, platform):
     team.start(config={"delivery": "commit"}).propose(UNUSED_IMPORT)
     assert team.drain()[-1]["proof"] == "ci"
     assert len(team.fix_pulls) == 1
+    assert "that branch is protected" in team.forge.pulls[0].comments[0].body
 
 
 def test_the_command_in_the_comment_quotes_the_branch(github):
@@ -169,6 +171,7 @@ def test_a_patch_that_the_comment_cannot_hold_is_offered_as_a_branch(github):
     (branch,), body = github.fix_branches, theirs.comments[0].body
     assert github.forge.files(branch)["other.py"].decode() == f'KEY = "{secret}"\n'
     assert f"git pull --no-rebase origin {branch}" in body
+    assert "A comment cannot carry" in body
     assert ("git apply" in body, secret in body, github.fix_pulls) == (False, False, [])
 
 

@@ -46,14 +46,14 @@ def test_the_jobs_own_patch_becomes_suggestions(github):
     assert_left_alone(github)
 
 
-def test_any_other_failure_gets_its_diagnosis_and_no_model(team):
+def test_any_other_failure_gets_its_diagnosis_and_no_model(make_team):
+    team = make_team("github")
     forge = team.start(on="pull_request").forge
     team.answers(RIGHT)
     theirs = forge.fork_pull(BUG, "stitch/fix-1")
     result = team.next_event()
     assert (result["status"], result["jobs"][0]["error_type"]) == ("skipped", "logic_error")
-    if summary := team.last_env.get("GITHUB_STEP_SUMMARY"):
-        assert "test_total" in Path(summary).read_text()
+    assert "test_total" in Path(team.last_env["GITHUB_STEP_SUMMARY"]).read_text()
     assert all(text in theirs.comments[0].body for text in ("test_total", "`/stitch fix`"))
     assert_left_alone(team)
 
