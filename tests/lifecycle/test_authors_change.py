@@ -31,9 +31,14 @@ def test_a_revert_of_the_pull_request_goes_to_review(team):
     assert all(pull.draft for pull in team.fix_pulls)
 
 
-@pytest.mark.parametrize("replayable", [True, False])
-def test_a_test_that_fails_on_the_base_too_is_not_held_against_the_fix(github, replayable):
-    theirs = github.start({"test": TEST}, files=OLD_FAILURE, replayable=replayable).propose(UNBUILT)
+@pytest.mark.parametrize(
+    ("replayable", "on"),
+    [(True, "pull_request"), (False, "push")],
+    ids=["a replay shows it", "the base's run shows it"],
+)
+def test_a_test_that_fails_on_the_base_too_is_not_held_against_the_fix(github, replayable, on):
+    github.start({"test": TEST}, on=on, files=OLD_FAILURE, replayable=replayable)
+    theirs = github.propose(UNBUILT)
     github.answers(BUILDS)
     result = github.drain()[-1]
     assert (result["status"], result["proof"]) == ("fixed", "local" if replayable else "none")
