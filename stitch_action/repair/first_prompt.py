@@ -23,6 +23,7 @@ from stitch_action.repair.task import RepairTask, Section
 # A small failure gets a small first request: with the system message, under 8,000 bytes.
 SMALL_PROMPT_BYTES = 5600
 LARGE_PROMPT_BYTES = 26_000
+MAX_POINTER_BYTES = 2000  # a longer list of callers makes the prompt grow, and crowds out no code
 MAX_CONTEXT_CHARS = 24_000
 MAX_STITCHES, MAX_STITCHES_IN_FULL = 20, 4
 MAX_PATHS = 10
@@ -86,7 +87,8 @@ def first_prompt(
     )
     # What people wrote has limits of its own, and takes no room from the code.
     overview = selection.overview()
-    fixed = request_bytes(prompt(sections=overview))
+    pointers = request_bytes("".join(each.text for each in overview))
+    fixed = request_bytes(prompt(sections=overview)) - max(pointers - MAX_POINTER_BYTES, 0)
     is_small = len(log) <= SMALL_LOG_CHARS and len(context) <= SMALL_LOG_CHARS and not tried
     room = SMALL_PROMPT_BYTES - fixed if is_small else max(LARGE_PROMPT_BYTES - fixed, 10_000)
     code = selection.take(room)

@@ -27,15 +27,13 @@ def callers(sources: Sources, ranking: Ranking) -> list[Section]:
     wanted = sorted(_in_question(ranking, reported), key=lambda pair: -pair[1])
     sections = []
     for function, limit in wanted[:MAX_FUNCTIONS]:
-        calls = [
-            hit
-            for hit in _calls(sources, code, function)
-            if (hit.path, hit.line) not in reported
-            and (limit == MAX_CALLERS or not is_test_file(hit.path))
-        ]
-        rows = [_quote(code, hit) for hit in calls[:limit]]
-        sources.sent.update(hit.path for hit in calls[:limit])
-        title = f"{'some' if calls[limit:] else 'the'} other calls of {function.definition.name}"
+        calls = [h for h in _calls(sources, code, function) if (h.path, h.line) not in reported]
+        # Tests have to follow new parameters, but seldom a new type.
+        with_tests = limit == MAX_CALLERS and _is_about_arguments(ranking)
+        shown = [hit for hit in calls if with_tests or not is_test_file(hit.path)][:limit]
+        rows = [_quote(code, hit) for hit in shown]
+        sources.sent.update(hit.path for hit in shown)
+        title = f"{'the' if shown == calls else 'some'} other calls of {function.definition.name}"
         sections += [Section(title, "\n".join(rows))] if rows else []
     return sections
 
@@ -45,9 +43,8 @@ def _in_question(
 ) -> Iterator[tuple[FoundDefinition, int]]:
     """The functions near the failure that matter to their callers, with how many to list."""
     code, diagnosis = ranking.code, ranking.diagnosis
-    messages = "\n".join(each.error_message for each in diagnosis.failures[:10])
     # A complaint about arguments stands at a function's own header, or at a call of it.
-    blamed = reported if _ABOUT_ARGUMENTS.search(messages) else ()
+    blamed = reported if _is_about_arguments(ranking) else ()
     called = _CALLED.findall("\n".join(code.lines(path)[line - 1] for path, line in blamed))
     changed = {(hunk.path, line) for hunk in ranking.hunks for line in hunk.changed}
     for snippet in ranking.finder.snippets:
@@ -60,6 +57,11 @@ def _in_question(
             yield function, MAX_CALLERS
         elif header and (is_helper or snippet.definition.name in called):
             yield function, MAX_OTHER_USES
+
+
+def _is_about_arguments(ranking: Ranking) -> bool:
+    failures = ranking.diagnosis.failures[:10]
+    return any(_ABOUT_ARGUMENTS.search(each.error_message) for each in failures)
 
 
 def _header(code: CodeMap, function: FoundDefinition) -> range:
@@ -80,7 +82,7 @@ def _header(code: CodeMap, function: FoundDefinition) -> range:
 def _calls(sources: Sources, code: CodeMap, function: FoundDefinition) -> list[Hit]:
     """Other things may have that name, so the files that name its class or module come first."""
     name, owner = function.definition.name, function.definition.owner
-    pattern = rf"(^|[^[:alnum:]_]){name}(::)?(<.*>)?\("
+    pattern = rf"(^|[^[:alnum:]_'\"]){name}(::)?(<.*>)?\("
     hits = [
         hit
         for hit in sources.search("-E", "-e", pattern, limit=2 * MAX_CALLERS)
