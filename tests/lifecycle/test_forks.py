@@ -65,6 +65,6 @@ def test_an_outage_is_not_rerun_and_an_old_commit_is_not_answered(gitlab):
     forge.push_to_pull(theirs, {"new.py": ""})
     assert ("moved on" in gitlab.next_event()["reason"], theirs.comments) == (True, [])
     gitlab.next_event()
-    assert "a maintainer can re-run it" in theirs.comments[0].body
+    assert all(text in theirs.comments[0].body for text in ("What to do", "a maintainer can"))
     assert [run.earlier_jobs for run in forge.runs[-2:]] == [[], []]
     assert_left_alone(gitlab)
