@@ -107,7 +107,7 @@ class Replay:
             for check in task.checks:
                 if task.is_ci_job and check.setup and not check.obstacle:
                     self._progress(f"Setting up {check.name}")
-                obstacle = check.obstacle or runner.prepare(check, versions)
+                obstacle = runner.prepare(check, versions) or check.obstacle
                 if obstacle and check.tried:  # the failure may not need what is missing
                     self._setup_problems[id(check)], obstacle = obstacle, ""
                 if obstacle:

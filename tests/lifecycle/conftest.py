@@ -1,5 +1,6 @@
 import contextlib
 import os
+import subprocess
 
 import pytest
 
@@ -14,6 +15,13 @@ def isolation_or_laptop(monkeypatch):
     """Only root can run checks under another uid. Anyone else runs them as on a laptop."""
     if os.geteuid() != 0:
         monkeypatch.setattr(Context, "in_ci", False)
+
+
+@pytest.fixture
+def rust_without_rustup(monkeypatch):
+    """The simulated CI has another home, where rustup finds no toolchain."""
+    sysroot = subprocess.getoutput("rustc --print sysroot")
+    monkeypatch.setenv("PATH", f"{sysroot}/bin", prepend=os.pathsep)
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.lifecycle.conftest import make_team  # noqa: F401
+from tests.lifecycle.conftest import make_team, rust_without_rustup  # noqa: F401
 from tests.lifecycle.team import LINT, UNUSED_IMPORT
 
 

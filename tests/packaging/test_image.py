@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.lifecycle.formatters import FORMATTERS, break_formatting
 from tests.onboarding.projects import workflow
 from tests.packaging.action import outputs_of, step_environment
 from tests.packaging.image import Image
@@ -47,8 +48,8 @@ def test_starting_compiles_nothing(image):
     assert [line for line in loaded if ".pyc" not in line] == []
 
 
-def test_a_workflow_run_event_becomes_a_proven_pull_request(image, failed_lint, tmp_path):
-    team = failed_lint("github", {"dispatch": "ci.yml"})
+def run_action(image, team, tmp_path):
+    """Handles the next event as GitHub's runner would, with its folders mounted."""
     event = team.forge.events.pop(0)
     env = step_environment(team.forge, event) | {"HOME": "/github/home"}
     mounts = {f"/github/{name}": tmp_path / name for name in ("home", "workspace")}
@@ -60,10 +61,26 @@ def test_a_workflow_run_event_becomes_a_proven_pull_request(image, failed_lint, 
         mounts[env[name]] = event.env[name]
     done = image.run(env=env, mounts=mounts, cwd="/github/workspace")
     assert done.code == 0, done.stdout + done.stderr
-    assert (outputs_of(event)["status"], outputs_of(event)["proof"]) == ("fixed", "ci")
+    return outputs_of(event)
+
+
+def test_a_workflow_run_event_becomes_a_proven_pull_request(image, failed_lint, tmp_path):
+    team = failed_lint("github", {"dispatch": "ci.yml"})
+    outputs = run_action(image, team, tmp_path)
+    assert (outputs["status"], outputs["proof"]) == ("fixed", "ci")
     (pull,) = team.fix_pulls
     assert "Stitch-Proof: local" in team.commits_on(pull.head)[0]  # the sandbox ran the check
     assert not [*(tmp_path / "home").iterdir(), *(tmp_path / "workspace").iterdir()]
+
+
+@pytest.mark.usefixtures("rust_without_rustup")
+@pytest.mark.parametrize("name", FORMATTERS)
+def test_it_fetches_the_toolchain_of_a_formatter(image, make_team, tmp_path, name):
+    team = make_team("github")
+    source = break_formatting(team, name, replayable=True)
+    outputs = run_action(image, team, tmp_path)
+    assert (outputs["status"], outputs["proof"]) == ("fixed", "local")
+    assert team.forge.git("diff", "--name-only", "feature", *team.fix_branches).split() == [source]
 
 
 @pytest.mark.parametrize(
