@@ -105,7 +105,7 @@ class ToolFixer:
         rejection = guard_patch(task, self.config, patch.changes(before), "tool", diagnosis)
         if rejection:
             return self._undo(result, before, rejection)
-        still_failed = self.verifier.run(last_run)
+        still_failed = self.verifier.run(last_run, by_tools=True)
         if harm := [each for each in still_failed if each.blames_patch]:
             return self._undo(result, before, Rejection.of_checks(harm))
         return replace(result, failed=still_failed)

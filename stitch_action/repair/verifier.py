@@ -47,6 +47,7 @@ class Verifier:
         self._stages: list[_Stage] = []
         self._flaky: list[Check] = []  # a test of theirs failed, and then passed with no change
         self._erratic: list[Check] = []  # they failed in another way each time
+        self._dropped: list[Diagnosis] = []  # the failures of checks that no longer count
         self._user_files: object = None
 
     @property
@@ -62,7 +63,9 @@ class Verifier:
     @property
     def can_prove(self) -> bool:
         """Whether a patch is proven once `run` finds nothing."""
-        return self.reproduced and not self._erratic and not self._unseen()[0]
+        counted = [each.diagnosis for each in self.unpatched]
+        is_covered = all(any(same_failure(a, b) for b in counted) for a in self._dropped)
+        return self.reproduced and is_covered and not self._erratic and not self._unseen()[0]
 
     @property
     def inherited(self) -> list[FailedCheck]:
@@ -84,10 +87,12 @@ class Verifier:
         """Notes the confirmed failures of the tree that the next patch starts from."""
         self._stages.append(_Stage(self._patch.now, list(failed)))
 
-    def run(self, known: tuple[Check, CommandResult] | None = None) -> list[FailedCheck]:
+    def run(
+        self, known: tuple[Check, CommandResult] | None = None, *, by_tools: bool = False
+    ) -> list[FailedCheck]:
         """What fails with the patch. `known` is a run on this tree that need not be repeated."""
         runs = self._replay.run_all(known)
-        failed = self._judge([run for run in runs if not self._drop_if_unable(run)])
+        failed = self._judge([run for run in runs if not (by_tools and self._drop_if_unable(run))])
         if failed and all(map(self._may_be_chance, failed)):
             failed = self._judge(self._replay.run_all())
         if (
@@ -137,12 +142,13 @@ class Verifier:
         return clauses
 
     def _drop_if_unable(self, run: CheckRun) -> bool:
-        """A check that the patch took past its failure may then want a Python that is not here.
-        It no longer counts, for the patch or against it."""
+        """A check that a tool took past its failure may then want a Python that is not here. It no
+        longer counts, and the patch is proven only if another check had the same failure."""
         check = run.check
         python = run.failure and missing_interpreter(run.outcome, run.failure)
         if not python or not self._failures_of(check):
             return False
+        self._dropped += self._failures_of(check)
         self._replay.checks[:] = [each for each in self._replay.checks if each is not check]
         self._replay.obstacles.append(f"`{check.name}` needs {python}, which is not installed here")
         for stage in self._stages:

@@ -15,12 +15,14 @@ from typing import Any
 
 from filelock import FileLock
 
+MAX_TRIES = 5
+
 
 def nearest(wanted: str, releases: Collection[str]) -> str:
     """The newest release of `wanted`, such as 1.22.5 for 1.22. If there is none, then of the
     releases that share most of its number, the next one up, or else the last one before it."""
     goal = _numbers(wanted)
-    closest = sorted((r for r in releases if re.fullmatch(r"[\d.]+", r)), key=_numbers)
+    closest = sorted(releases, key=_numbers)
     for length in range(1, len(goal) + 1):
         closest = [r for r in closest if _numbers(r)[:length] == goal[:length]] or closest
     later = [r for r in closest if _numbers(r)[: len(goal)] > goal]
@@ -32,27 +34,34 @@ def _numbers(version: str) -> list[int]:
 
 
 async def install(
-    cache: Path, packages: list[str], left_out: list[str], wanted: str
+    cache: Path, packages: list[str], left_out: list[str], wanted: str, mirror: str
 ) -> dict[str, str]:
     """The first of `packages` has the version. What only `left_out` packages need is left out."""
-    import rattler
+    import rattler.exceptions
 
-    mirror = os.environ.get("CONDA_CHANNEL_ALIAS")
     channels = [f"{mirror.rstrip('/')}/conda-forge" if mirror else "conda-forge"]
     gateway = rattler.Gateway(cache / "index")
     platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
     found = await gateway.query(channels, platforms, packages[:1], recursive=False)
-    releases = {str(record.version) for records in found for record in records}
+    versions = {str(record.version) for records in found for record in records}
+    releases = {version for version in versions if re.fullmatch(r"[\d.]+", version)}
     if not releases:
         sys.exit(f"conda-forge has no {packages[0]} for {platforms[0]}")
-    version = nearest(wanted, releases)
-    prefix = cache / f"{packages[0]}-{version}"
-    finished = prefix / ".installed"
-    with FileLock(f"{prefix}.lock"):
-        if not finished.exists():
+    machine = rattler.VirtualPackage.detect()
+    for tries_left in reversed(range(min(len(releases), MAX_TRIES))):
+        version = nearest(wanted, releases)
+        prefix = cache / f"{packages[0]}-{version}"
+        with FileLock(f"{prefix}.lock"):
+            if (prefix / ".installed").exists():
+                break
             specs = [f"{packages[0]} =={version}", *packages[1:]]
-            machine = rattler.VirtualPackage.detect()
-            records = await rattler.solve(channels, specs, gateway, virtual_packages=machine)
+            try:
+                records = await rattler.solve(channels, specs, gateway, virtual_packages=machine)
+            except rattler.exceptions.SolverError:  # it needs a newer glibc, or a missing package
+                if not tries_left:
+                    raise
+                releases.remove(version)
+                continue
             await rattler.install(
                 _needed(records, packages, left_out),
                 prefix,
@@ -60,7 +69,8 @@ async def install(
                 execute_link_scripts=False,
                 show_progress=False,
             )
-            finished.touch()
+            (prefix / ".installed").touch()
+            break
     return {"version": version, "prefix": str(prefix)}
 
 

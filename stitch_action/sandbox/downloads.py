@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import sys
+import tempfile
 from importlib import metadata
 from pathlib import Path
 
@@ -26,9 +27,12 @@ class DownloadError(Exception):
 
 def conda_package(cache: Path, packages: str, version: str, left_out: str = "") -> tuple[str, Path]:
     """The version that was installed, which is the nearest that there is, and its folder."""
-    request = {"library": str(_wheel(cache, _RATTLER)), "cache": str(cache), "wanted": version}
-    names = {"packages": packages.split(), "left_out": left_out.split()}
-    output = _output_of([sys.executable, "-I", _INSTALLER, json.dumps(request | names)], cache)
+    mirror = os.environ.get("CONDA_CHANNEL_ALIAS", "")
+    if re.search(r"//[^/]*@|/t/", mirror):  # the cache keeps each URL, and a sandbox can read it
+        raise DownloadError("CONDA_CHANNEL_ALIAS must not hold a password")
+    request = {"library": str(_wheel(cache, _RATTLER)), "cache": str(cache), "mirror": mirror}
+    names = {"packages": packages.split(), "left_out": left_out.split(), "wanted": version}
+    output = _output_of([sys.executable, "-I", _INSTALLER, json.dumps(request | names)])
     answer = json.loads(output.splitlines()[-1])
     return answer["version"], Path(answer["prefix"])
 
@@ -45,14 +49,14 @@ def uv_for_any_image() -> Path:
 
 def release_at(program: str, time: str) -> str:
     """The newest release that a tool had at that time; "" if that cannot be found out."""
-    (registry, package), cache = package_of(program), host_paths.toolchain_cache()
+    registry, package = package_of(program)
     install = ("pip", "install", "--dry-run", "--no-deps", "--target", "none", *_ONLY_WHEELS)
     queries = {
         "pypi": [uv.find_uv_bin(), *install, "--exclude-newer", time, package],
         "npm": ["npm", "pack", "--dry-run", "--ignore-scripts", "--before", time, package],
     }
     try:
-        output = _output_of(queries[registry], cache) if time and registry in queries else ""
+        output = _output_of(queries[registry]) if time and registry in queries else ""
     except DownloadError:
         return ""
     found = re.search(r"(?:==|version: +)(\d[\w.]*)$", output, re.M)
@@ -67,15 +71,16 @@ def _wheel(cache: Path, requirement: str, *options: str) -> Path:
     with FileLock(f"{folder}.lock"):
         if not (folder / ".installed").exists():
             install = ("pip", "install", "--reinstall", "--target", str(folder), *_ONLY_WHEELS)
-            _output_of([uv.find_uv_bin(), *install, *options, requirement], cache)
+            _output_of([uv.find_uv_bin(), *install, *options, requirement])
             (folder / ".installed").touch()
     return folder
 
 
-def _output_of(arguments: list[str], cache: Path) -> str:
-    env = indexes.for_uv(indexes.install_settings())
-    env |= {"HOME": str(cache), "PATH": os.environ.get("PATH", os.defpath)}
-    result = run_process(arguments, cache, env, TIME_LIMIT_SECONDS)
+def _output_of(arguments: list[str]) -> str:
+    with tempfile.TemporaryDirectory() as home:
+        env = indexes.for_uv(indexes.install_settings())
+        env |= {"HOME": home, "PATH": os.environ.get("PATH", os.defpath)}
+        result = run_process(arguments, Path(home), env, TIME_LIMIT_SECONDS)
     if not result.passed:
         raise DownloadError(last_words(result.output.rpartition("Error: ")[2]))
     return result.output

@@ -67,10 +67,11 @@ def job_versions(check: Check) -> dict[str, str]:
 
 def wanted_version(toolchain: Toolchain, check: Check, read: ReadFile, cwd: str) -> str:
     """The version that a command in `cwd` had in the check's job; "" if nothing says."""
+    of_job = job_versions(check).get(toolchain.name)
     return (
         _script_versions(check).get(toolchain.name)
         or next(_pins_above(toolchain, toolchain.overrides, read, cwd), "")
-        or job_versions(check).get(toolchain.name)
+        or (None if of_job == LATEST and toolchain.default else of_job)
         or next(_pins_above(toolchain, _all_pins(toolchain), read, cwd), "")
     )
 

@@ -3,7 +3,10 @@
 import pytest
 
 from tests.autofix.support import RUFF, UGLY, commit, fix_check, output_of
+from tests.lifecycle.team import RIGHT
+from tests.support.model import ScriptedModel
 
+FIND_PYPY = "uv python find pypy3.30"
 PROJECT = '[project]\nname = "sample"\nversion = "{}"\nrequires-python = ">=3.11"\n'
 
 
@@ -73,17 +76,29 @@ def test_uv_lock(repo, command, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("pythons", "proof"), [(["3", "pypy3.30"], "local"), (["pypy3.30"], "none")]
+    ("other_check", "proof"), [("uv lock --check", "local"), ("ruff check", "none")]
 )
-def test_a_missing_python_does_not_cost_a_lock_files_fix(repo, monkeypatch, pythons, proof):
+def test_a_missing_python_does_not_cost_a_lock_files_fix(repo, monkeypatch, other_check, proof):
     monkeypatch.setenv("UV_OFFLINE", "1")
-    repo.write({"pyproject.toml": PROJECT.format(1)})
+    repo.write({"pyproject.toml": PROJECT.format(1), "a.py": "import os\n", **RUFF})
     output_of(repo, "uv lock")
     commit(repo, {"pyproject.toml": PROJECT.format(2)})
-    checks = [f"--check=uv lock --check && uv python find {python}" for python in pythons]
+    checks = ("--check", other_check, "--check", f"uv lock --check && {FIND_PYPY}")
 
     result = repo.stitch("run", *checks, "--output", "json").json
 
     assert (result["status"], result["proof"]) == ("fixed", proof), result["reason"]
-    assert result["files_changed"] == ["uv.lock"]
+    assert "uv.lock" in result["files_changed"]
     assert "needs PyPy 3.30, which is not installed here" in result["not_checked"][0]
+
+
+def test_a_missing_python_does_not_excuse_a_models_patch(repo):
+    commit(repo, {"shop.py": "def total(prices):\n    return sum(prices) + 1\n"})
+    check = f"python -c 'import shop; assert shop.total([1]) == 1' && {FIND_PYPY}"
+
+    with ScriptedModel() as model:
+        model.replies += [RIGHT] * 3
+        done = repo.stitch("run", "--check", check, "--output", "json", env=model.env)
+
+    assert model.requests
+    assert done.json["status"] == "escalate"

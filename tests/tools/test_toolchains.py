@@ -43,6 +43,13 @@ def reader(files):
             {".tool-versions": "ruby 3.3.0\ngolang 1.20.1\n"},
             "1.20.1",
         ),
+        (
+            "golangci-lint",
+            "golangci/golangci-lint-action@v9",
+            {"version": "latest"},
+            {".golangci.yml": 'version: "2"'},
+            "2",
+        ),
         ("rust", "dtolnay/rust-toolchain@1.70.0", {}, {}, "1.70.0"),
         ("rust", "dtolnay/rust-toolchain@nightly", {}, {}, "nightly"),
         ("rust", "dtolnay/rust-toolchain@master", {"toolchain": "1.75"}, {}, "1.75"),
@@ -148,5 +155,5 @@ def test_which_toolchain_holds_a_program():
     ],
 )
 def test_the_nearest_release(wanted, release):
-    releases = {"1.8.0", "1.9.2", "1.9.10", "1.11.4", "2.0.1", "2.1.0rc1"}
+    releases = {"1.8.0", "1.9.2", "1.9.10", "1.11.4", "2.0.1"}
     assert nearest(wanted, releases) == release

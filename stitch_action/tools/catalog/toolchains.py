@@ -14,7 +14,8 @@ class Toolchain:
     left_out: str = ""  # how the names start of dependencies that are large and seldom needed
     needs: str = ""  # other toolchains
     on_runners: bool = False  # a hosted runner has it, so a job may use it without asking
-    default: str = ""  # the version where none is asked for, if not the newest
+    # For one whose newest release breaks many projects: the version where no number is asked for.
+    default: str = ""
     version_flag: str = "--version"
     wrapper: str = ""  # a project's script that downloads it
 
