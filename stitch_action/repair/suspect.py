@@ -1,12 +1,15 @@
 """The change that is suspected of a failure: the author's branch and uncommitted work, or else the
 latest commits."""
 
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from stitch_action.git.changes import FileChange
 from stitch_action.git.command import Git
+from stitch_action.git.files import size_of
 from stitch_action.redaction import is_source_code
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.sources import MAX_SOURCE_BYTES, is_prose
@@ -94,7 +97,7 @@ class Suspect:
         if change.after:
             news = _contents(self.history, change.after, paths)
         else:
-            news = {path: self._task.workspace.read(path) for path in paths} | self._unpatched()
+            news = self._working_files(paths)
         return [FileChange(p, olds[p], news[p]) for p in paths if p in olds and p in news]
 
     def _between(self, name: str, before: str, after: str) -> Change:
@@ -119,6 +122,17 @@ class Suspect:
         committed = _contents(self.history, branch.tip, list(unpatched))
         paths = {*_changed(self.history, branch.tip), *new} - unpatched.keys()
         return sorted(paths | {path for path, old in committed.items() if old != unpatched[path]})
+
+    def _working_files(self, paths: Sequence[str]) -> dict[str, bytes | None]:
+        """A link is left out, since it may lead to a file that no model may see."""
+        workspace = self._task.workspace
+        places = {path: workspace.root / path for path in paths}
+        plain = (
+            path
+            for path, place in places.items()
+            if Path(os.path.realpath(place)) == place and size_of(place) <= MAX_SOURCE_BYTES
+        )
+        return {path: workspace.read(path) for path in plain} | self._unpatched()
 
     def _unpatched(self) -> dict[str, bytes | None]:
         return {change.path: change.before for change in self._patch.changes(self._patch.start)}

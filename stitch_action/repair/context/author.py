@@ -53,9 +53,8 @@ def _agents_file(suspect: Suspect, sources: Sources, path: str) -> str:
             return ""
         if not (suspect.branch and suspect.branch.trusted):
             return "\n".join(sources.lines_if_any(name))
-        return (suspect.history.file_at(suspect.branch.trusted, name) or b"").decode(
-            errors="replace"
-        )
+        content = suspect.history.file_at(suspect.branch.trusted, name) or b""
+        return content.decode(errors="replace")
 
     text = read(path)
     link = _LINK.fullmatch(text.strip())
