@@ -39,8 +39,8 @@ def specs_in(path: str, content: bytes | None) -> dict[str, set[str]]:
 
 def without_specs(content: bytes | None) -> str:
     """Equal for two manifests that differ only in versions."""
-    bare = _MENTION.sub(lambda found: found[0].removesuffix(found["spec"]), _text(content))
-    return "".join(bare.split())
+    text = _MENTION.sub(lambda m: m[0].removesuffix(m["spec"]).rstrip(" "), _text(content))
+    return text.rstrip()
 
 
 def release_of(spec: str) -> Release:

@@ -142,3 +142,15 @@ def test_a_cargo_update_gets_its_lock_file_and_then_its_caller_adapted(github, t
     result = github.next_event()
     assert result["files_changed"] == ["Cargo.lock", "src/lib.rs"], result["reason"]
     assert_in_prompt(github, "itoa from 0.4.8 to 1.0", "pub fn fmt<")
+
+
+def test_js_yaml_4_with_no_lock_file_gets_a_bound(github, monkeypatch):
+    files = package(js_yaml=">=3.14.0") | {"test.js": "require('js-yaml').safeLoad('a: 1');\n"}
+    monkeypatch.setenv("NPM_CONFIG_BEFORE", "2020-12-31")
+    start(github, ["npm install", "npm ls", "node test.js"], files)
+    monkeypatch.delenv("NPM_CONFIG_BEFORE")
+    github.forge.push({"README.md": "Words.\n"})
+    result = github.next_event()
+    assert result["files_changed"] == ["package.json"], result["reason"]
+    assert '"js-yaml": ">=3.14.0 <4.0.0"' in result["diff"]
+    assert "failed before the patch and passed after it" in result["reason"]

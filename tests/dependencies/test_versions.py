@@ -79,6 +79,8 @@ def test_a_model_cannot_get_round_an_update(path, before, after, is_undone):
         ("a==2\nb\n", ["a from 1 to 2"]),
         ("a==1\nb>=1,<3\n", ["b >=1,<3"]),
         ("a==2\nb\nc==1\n", None),
+        ("a==2\nb", ["a from 1 to 2"]),
+        ("a==2\nb\n\nc\n", None),
         ("a[extra]==2\nb\n", None),
         ("a @ https://example.com/a-2.whl\nb\n", None),
         ("--index-url https://example.com\na==2\nb\n", None),
@@ -87,6 +89,10 @@ def test_a_model_cannot_get_round_an_update(path, before, after, is_undone):
 def test_only_a_change_of_versions_may_be_installed(after, moves):
     found = other_releases([change("requirements.txt", "a==1\nb\n", after)])
     assert (found and list(map(str, found))) == moves
+
+
+def test_a_new_line_cannot_make_a_package_of_a_comment():
+    assert other_releases([change("requirements.txt", "a==1\n# evil\n", "a==2\n#\nevil\n")]) is None
 
 
 @pytest.mark.parametrize(

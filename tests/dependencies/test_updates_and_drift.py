@@ -2,8 +2,10 @@
 
 import pytest
 
-from tests.lifecycle.team import LINT, UNUSED_IMPORT, edit
+from tests.lifecycle.team import LINT, PROJECT, UNUSED_IMPORT, edit
+from tests.support.model import ScriptedModel
 from tests.support.packages import Index, ci_file, installing_ci
+from tests.support.repos import stitch
 
 STEPS = ["pip install -r requirements.txt", "python -m unittest"]
 SHOP = {
@@ -129,3 +131,15 @@ def test_a_linters_fix_names_the_release_that_called_for_it(github):
     github.forge.rerun(github.forge.runs[-1], github.forge.runs[-1].jobs)
     result = github.next_event()
     assert (result["status"], "rules from 1.0 to 2.0" in result["explanation"]) == ("fixed", True)
+
+
+def test_locally_an_update_is_explained_and_no_other_version_is_run(repo, index):
+    release_2(index)
+    repo.commit(PROJECT | SHOP | {".gitignore": "money/\n__pycache__/\n"})
+    repo.write(money("total_of") | {"requirements.txt": "money==2.1.0\n"})
+    with ScriptedModel([edit("money==2.1.0", "money==2.0.0", "requirements.txt")] * 3) as model:
+        arguments = ("run", "--check", "python3 -m unittest", "--output", "json")
+        result = stitch(*arguments, cwd=repo.path, env=model.env).json
+    assert "def total_of(amounts)" in model.requests[0].prompt
+    assert "is now `total_of`" in model.requests[0].prompt
+    assert "No check was run on it" in result["reason"]
