@@ -16,13 +16,17 @@ class Manifest(NamedTuple):
     path: str
     text: str
 
+    @property
+    def without_bom(self) -> "Manifest":
+        return Manifest(self.path, self.text.removeprefix("\ufeff"))
+
     def declares(self, package: str) -> bool:
         return same_package(package) in _declared(self)
 
 
 @lru_cache(maxsize=128)
 def _declared(manifest: Manifest) -> set[str]:
-    return set(map(same_package, declared_names(manifest)))
+    return set(map(same_package, declared_names(manifest.without_bom)))
 
 
 def bound_for(move: Move) -> str:
@@ -76,5 +80,6 @@ def _edits(manifest: Manifest, package: str, bound: str) -> Iterator[tuple[int, 
 
 def _changes_only(package: str, manifest: Manifest, edited: str) -> bool:
     """Tells a declaration from a comment, a description or a setting of the same name."""
-    entries = changed_entries(manifest, Manifest(manifest.path, edited), "dependency")
+    after = Manifest(manifest.path, edited)
+    entries = changed_entries(manifest.without_bom, after.without_bom, "dependency")
     return {same_package(key[-1]) for key in entries} == {same_package(package)}

@@ -118,6 +118,7 @@ def test_a_bound_shuts_out_the_whole_step(old, new, bound):
             "pyproject.toml",
             '[project]\ndescription = "my-lib"\ndependencies = ["my-lib>=1{,<2}"]\n',
         ),
+        ("requirements.txt", "\ufeffmy-lib{<2}\n"),
         ("setup.cfg", "[options]\ninstall_requires =\n    my-lib{<2}\n"),
         ("setup.py", 'setup(name="shop", install_requires=["my-lib{<2}"])\n'),
         ("package.json", '{"dependencies": {"my-lib": ">=1.2{ <2}"}, "config": {"my-lib": "1"}}'),
