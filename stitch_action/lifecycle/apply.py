@@ -3,6 +3,7 @@
 import contextlib
 from dataclasses import replace
 
+from stitch_action.errors import FixError
 from stitch_action.git.changes import diff_between
 from stitch_action.git.command import GitError
 from stitch_action.git.patch_ids import patch_id
@@ -50,7 +51,8 @@ def apply_fix(context: Context) -> FixResult:
         sha = push_commit(context, sha, target, context.origin.sha)
     except LostRaceError:
         raise SkipError(f"{target} has moved since that comment, so nothing was done.") from None
-    end_fix(context, APPLIED)
+    with contextlib.suppress(FixError):  # the next run cleans up
+        end_fix(context, APPLIED)
     merged = f" It also merges {context.base_branch}, on which it builds." if trailers.base else ""
     reason = f"The fix is committed to {target} as {sha[:10]}.{merged} {_about_ci(context, sha)}"
     return replace(result, reason=reason)

@@ -7,6 +7,7 @@ import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 from stitch_action.boundary import describe
 from stitch_action.errors import FixError
@@ -43,16 +44,16 @@ def obey_new_commands(
         finished = (each.author for each in answers if not each.body.endswith(_UNFINISHED))
         return any(forge.is_own_account(author) or can_write(author) for author in finished)
 
-    orders = [
-        Order(connection, pull.number, comment, command)
+    new = [
+        GivenCommand(connection, pull.number, comment, command)
         for comment in ([only] if only else comments)
         if (command := read_command(comment.body))
         and not is_answered(comment)
         and not _is_from_stitch(connection, pull, comment)
     ][:MAX_COMMANDS]
     if connection.settings.dry_run:
-        return [FixResult("skipped", "A dry run carries out no command.")] if orders else []
-    return [order.carry_out(can_write, orders[at + 1 :]) for at, order in enumerate(orders)]
+        return [FixResult("skipped", "A dry run carries out no command.")] if new else []
+    return [each.carry_out(can_write, new[at + 1 :]) for at, each in enumerate(new)]
 
 
 def _is_from_stitch(connection: Connection, pull: PullRequest, comment: Comment) -> bool:
@@ -69,7 +70,7 @@ def _marker(comment: Comment) -> str:
 
 
 @dataclass(frozen=True)
-class Order:
+class GivenCommand:
     """A command, and where it was given."""
 
     connection: Connection
@@ -77,7 +78,7 @@ class Order:
     comment: Comment
     command: Command
 
-    def carry_out(self, can_write: Callable[[str], bool], later: Sequence["Order"]) -> FixResult:
+    def carry_out(self, can_write: Callable[[str], bool], later: Sequence[Self]) -> FixResult:
         forge, name = self.connection.forge, self.command.name
         pull = forge.pull(self.number)  # an earlier command may have changed it
         actions = {"apply": self._apply, "fix": self._fix, "stop": self._stop}
@@ -111,6 +112,9 @@ class Order:
 
     def _fix(self, pull: PullRequest) -> FixResult:
         context = context_as_seen(self.connection, pull, self.comment)
+        is_begun = any(entry.comment == self.comment.id for entry in context.ledger.entries)
+        if origin_run_id(pull.head) and not is_begun:
+            require_fix_as_seen(context, self.comment)
         clean_up_all(context)  # what people did with the earlier fix is no verdict on the next
         if OPT_OUT_LABEL in pull.labels:
             context.forge.set_label(pull, OPT_OUT_LABEL, present=False)
@@ -141,7 +145,8 @@ class Order:
 
     def _answer(self, pull: PullRequest, result: FixResult, ending: str = "") -> None:
         name = self.command.name if self.command.name in ("apply", "fix", "stop") else "…"
-        link = f" [See the fix]({result.mr_url})." if result.mr_url else ""
+        url = result.suggestions_url or result.mr_url
+        link = f" [See the patch]({url})." if url and url != pull.url else ""
         body = f"{_marker(self.comment)}\n**`/stitch {name}`** {for_prose(result.reason)}{link}"
         did_nothing = result.status == "skipped"
         with contextlib.suppress(RefusedError):  # a locked conversation, or a read-only token

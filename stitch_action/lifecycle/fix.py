@@ -51,7 +51,8 @@ def repair_and_push(
     """`left` are failures that will not be tried, which the commit names all the same."""
     with contextlib.ExitStack() as checkouts:
         repairs = repair_on_tested_tree(context, state.fix, failures, checkouts)
-        if is_stopped(context):
+        # A tool is too quick to be worth the request: clean-up withdraws its fix.
+        if context.usage.model_calls and is_stopped(context):
             raise SkipError("stitch was told to stop.")
         outcomes, branch = _deliver(context, state.fix, repairs, left)
     if not branch and context.target_head() != context.origin.sha:

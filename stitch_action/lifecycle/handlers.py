@@ -29,7 +29,7 @@ def handle_run(forge: Forge, run: Run, job_id: str | None, options: Options) -> 
         obeyed = [result for pull in pulls for result in obey_new_commands(connection, pull)]
         if not obeyed:
             return run_loop(context)
-        if not any(result.run_url for result in obeyed):  # else a command has run the loop
+        if all(result.run_url != origin.url for result in obeyed):  # else a command ran the loop
             obeyed.insert(0, run_loop(Context.of(connection, origin, run, job_id)))
         return next((result for result in obeyed[::-1] if result.status != "skipped"), obeyed[-1])
 

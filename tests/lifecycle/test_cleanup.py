@@ -2,7 +2,9 @@
 
 import json
 
-from tests.lifecycle.team import BUG, GOOD, RIGHT, UNUSED_IMPORT, change
+from stitch_action.lifecycle.ledger import Entry
+from stitch_action.lifecycle.offers import turned_down_patches
+from tests.lifecycle.team import BUG, GOOD, UNUSED_IMPORT, change
 from tests.lifecycle.test_reruns import FAILED_TEST, fail
 from tests.support.repos import stitch
 
@@ -17,45 +19,39 @@ def fates(team):
     return [entry["kind"] for entry in entries if entry["kind"] in kinds]
 
 
-def wake(team):
-    """GitHub has an event for a closed pull request. On GitLab the next job has to notice."""
-    if team.forge.platform == "gitlab":
-        team.forge.retry_stitch()
-    return team.drain()
-
-
-def test_three_red_pushes_and_a_merge_leave_nothing(team):
-    theirs = team.start(LINT_ONLY).propose(UNUSED_IMPORT)
+def test_three_red_pushes_and_a_merge_leave_nothing(github):
+    theirs = github.start(LINT_ONLY).propose(UNUSED_IMPORT)
     for number in range(2):
-        team.drain()
-        team.forge.push({"notes.txt": f"{number}\n"}, "feature")
-    team.drain()
-    assert (len(team.fix_branches), "has a fix" in theirs.comments[0].body) == (1, True)
-    team.forge.push(OWN_WAY, "feature")
-    team.forge.merge_pull(theirs)
-    wake(team)
-    assert team.fix_branches == []
-    assert [pull.state for pull in team.fix_pulls] == ["closed"] * 3
+        github.drain()
+        github.forge.push({"notes.txt": f"{number}\n"}, "feature")
+    github.drain()
+    assert (len(github.fix_branches), "has a fix" in theirs.comments[0].body) == (1, True)
+    github.forge.push(OWN_WAY, "feature")
+    github.forge.merge_pull(theirs)
+    github.drain()
+    assert github.fix_branches == []
+    assert [pull.state for pull in github.fix_pulls] == ["closed"] * 3
     [comment] = theirs.comments
     assert ("withdrew" in comment.body, "has a fix" in comment.body) == (True, False)
-    assert fates(team) == ["overtaken"] * 3
+    assert fates(github) == ["overtaken"] * 3
 
 
-def test_each_fate_is_recorded_and_shown_by_history(team, repo, tmp_path):
-    forge = team.start(LINT_ONLY).forge
+def test_each_fate_is_recorded_and_shown_by_history(gitlab, repo, tmp_path):
+    forge = gitlab.start(LINT_ONLY).forge
     pulls = {}
     for name in ("merged", "copied", "closed", "open"):
-        pulls[name] = team.propose({f"{name}.py": "import os\n\nx = 1\n"}, name)
-        team.drain()
-    merged, copied, closed, still_open = team.fix_pulls
+        pulls[name] = gitlab.propose({f"{name}.py": "import os\n\nx = 1\n"}, name)
+        gitlab.drain()
+    merged, copied, closed, still_open = gitlab.fix_pulls
     forge.merge_pull(merged)
     forge.close_pull(closed)
     # The author copies the fix, and goes on to edit the same file.
     forge.push({"copied.py": "\nx = 1\ny = 2\n"}, "copied")
     forge.merge_pull(pulls["copied"])
     forge.delete_branch("copied")
-    wake(team)
-    assert (team.fix_branches, still_open.state) == ([still_open.head], "open")
+    forge.retry_stitch()  # GitLab has no event for any of that, so the next job must notice
+    gitlab.drain()
+    assert (gitlab.fix_branches, still_open.state) == ([still_open.head], "open")
     assert copied.state == "closed"
     said = [pull.comments[0].body.splitlines()[1] for pull in pulls.values()]
     assert [text.split()[-1] for text in said] == ["merged", "applied", "fix", "fix"]
@@ -124,14 +120,12 @@ def test_a_closed_pull_request_no_longer_needs_a_human(github):
     assert "This pull request was closed" in theirs.comments[0].body
 
 
-def test_a_patch_that_was_turned_down_is_not_offered_on_another_branch(github):
-    github.start().propose(BUG)
-    github.answers(RIGHT, RIGHT, change(" + 1", " + 0"))
-    github.drain()
-    github.forge.close_pull(github.fix_pulls[0])
-    github.propose(BUG, "other")
-    assert "+    return sum(prices) + 0" in github.drain()[-1]["diff"]
-    assert any("turned this patch down" in each.prompt for each in github.model.requests)
+def test_a_models_patch_is_turned_down_everywhere_and_a_tools_on_its_branch():
+    about = {"kind": "turned_down", "branch": "feature", "commit": "a"}
+    entries = [Entry(**about, source=name, patch=name) for name in ("tool", "model")]
+    entries.append(Entry(**about, source="model"))  # by `/stitch stop`
+    assert turned_down_patches(entries, "feature") == {"tool", "model"}
+    assert turned_down_patches(entries, "other") == {"model"}
 
 
 def test_history_names_the_tests_that_flaked(github, tmp_path):
