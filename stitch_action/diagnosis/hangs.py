@@ -47,11 +47,11 @@ def with_hung_tests(diagnosis: Diagnosis, output: Sequence[Line], timed_out: boo
     if not (timed_out or is_stopped):
         return diagnosis
     printed = [text for line in recent if (text := _printed(line)).strip()]
-    hung = _unfinished(printed)
+    ending = "ran into its time limit" if timed_out else "was stopped"
+    hung = _unfinished(printed, f"It was still running when the job {ending}.")
     if not (hung or timed_out):
         return diagnosis
     names = ", ".join(each.test_name or f"a test in {each.file_path}" for each in hung)
-    ending = "ran into its time limit" if timed_out else "was stopped"
     last_words = f" Its last line was: {printed[-1].strip()}" if printed else ""
     return replace(
         diagnosis,
@@ -69,7 +69,7 @@ def _printed(line: Line) -> str:
     return line.text if found is None else found.get("own", "")
 
 
-def _unfinished(printed: Sequence[str]) -> list[FailureInfo]:
+def _unfinished(printed: Sequence[str], message: str) -> list[FailureInfo]:
     running: list[str] = []
     last_file = ""
     for text in printed:
@@ -85,6 +85,6 @@ def _unfinished(printed: Sequence[str]) -> list[FailureInfo]:
         last_file = (find(_TEST_FILE, text) or {}).get("file", last_file)
     # Go's parent test is still running only because its subtest is.
     names = [name for name in running[-50:] if not any(o.startswith(f"{name}/") for o in running)]
-    hung = FailureInfo(error_message="It did not finish.", category=ErrorType.INFRA)
+    hung = FailureInfo(error_message=message, category=ErrorType.INFRA)
     in_file = [replace(hung, file_path=last_file)] if last_file else []
     return [replace(hung, test_name=name) for name in names[-MAX_NAMED:]] or in_file

@@ -55,6 +55,7 @@ def test_a_job_that_times_out_is_rerun_once_and_its_test_is_named(team):
     assert last["escalation_reason_code"] == "not_the_code"
     assert "time limit in test_shop.ShopTest.test_sync" in last["reason"]
     assert "ShopTest.test_sync" in theirs.comments[0].body.replace("\\", "")
+    assert "time limit" in theirs.comments[0].body
     assert (len(team.forge.runs[-1].earlier_jobs), team.model.requests) == (1, [])
 
 
