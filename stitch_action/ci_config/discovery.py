@@ -101,7 +101,9 @@ def check_for_job(
         if entry.run.strip() == check.run or entry.name == failed_step:
             return configured_check(entry)
     if whole_job:
-        check = check_of_whole_job(job, *failure, failed_tools)
+        whole = check_of_whole_job(job, *failure, failed_tools)
+        # A job that cannot be tried still needs its known steps, which name its fixers.
+        check = replace(check, obstacle=whole.obstacle) if whole.obstacle else whole
     return replace(check, name=job_name)
 
 

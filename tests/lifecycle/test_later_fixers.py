@@ -19,10 +19,10 @@ def test_two_steps_of_a_job_with_a_service(team):
 
 
 def test_a_later_fixer_that_cannot_be_started_is_named(gitlab):
-    gitlab.start({"test": "isort --check . && ktlint"}, replayable=False)
-    gitlab.propose({"a.py": UNSORTED, "a.kt": "val a=1\n"})
+    gitlab.start({"test": "isort --check . && goimports -l ."}, replayable=False)
+    gitlab.propose({"a.py": UNSORTED, "a.go": "package  a\n"})
 
     result = gitlab.next_event()
 
     assert (result["files_changed"], result["proof"]) == (["a.py"], "none")
-    assert "`ktlint`, later in the job, cannot be started" in result["reason"]
+    assert "`goimports`, later in the job, cannot be started" in result["reason"]
