@@ -47,11 +47,12 @@ def clean_up_earlier_fixes(context: Context) -> None:
 def clean_up_all(connection: Connection, closed: PullRequest | None = None) -> list[Ending]:
     """For every branch, since the green run that makes a fix needless does not wake stitch.
     `closed` is a pull request that has just been closed."""
-    # The ledger is read first, since a branch is pushed before the ledger tells of it.
+    refs = connection.remote.refs(f"refs/heads/{FIX_BRANCH_PREFIX}*")
+    names = [ref.removeprefix("refs/heads/") for ref in refs]
+    if names and connection.has_opened_ledger:  # one of them may be a new try, asked for since
+        connection.ledger.refresh()
     offers = read_offers(connection.ledger.entries)
     by_branch = {offer.branch: offer for offer in offers}
-    refs = connection.remote.refs(f"refs/heads/{FIX_BRANCH_PREFIX}*")
-    names = (ref.removeprefix("refs/heads/") for ref in refs)
     left = [offer for n in names if (offer := by_branch.get(n) or _unrecorded(connection, n))]
     left += [offer for offer in offers if _is_open(offer) and offer not in left]
     return _clean(connection, left, closed)

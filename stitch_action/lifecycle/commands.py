@@ -32,11 +32,14 @@ _HELP = "The commands are `/stitch apply`, `/stitch fix` with an optional hint, 
 
 
 def obey_new_commands(
-    connection: Connection, pull: PullRequest, only: Comment | None = None
+    connection: Connection,
+    pull: PullRequest,
+    comments: Sequence[Comment],
+    only: Comment | None = None,
 ) -> list[FixResult]:
-    """Those that have no answer yet, oldest first. With `only`, just that one."""
+    """Those among its `comments` that have no answer yet, oldest first; or `only` that one."""
     forge = connection.forge
-    comments, can_write = forge.comments(pull), functools.cache(forge.can_write)
+    can_write = functools.cache(forge.can_write)
 
     def is_answered(comment: Comment) -> bool:
         # Any writer's answer counts, since stitch's account changes with its token.

@@ -84,8 +84,9 @@ def require_no_move(context: Context, fix: FixBranch | None) -> None:
 
 
 def is_stopped(context: Context) -> bool:
-    """Whether a `/stitch stop` has come since the pull request was read."""
-    pull = context.target_pull
+    """Whether a `/stitch stop` has come since the pull request was read. On GitLab it waits for
+    this job to end, and be retried."""
+    pull = context.target_pull if context.forge.platform == "github" else None
     return pull is not None and OPT_OUT_LABEL in context.forge.pull(pull.number).labels
 
 

@@ -1,8 +1,9 @@
 """Handles each kind of event: a run that ended, a comment, and a pull request that was closed."""
 
 from stitch_action.forges.api import unless
-from stitch_action.forges.protocol import Comment, Forge, PullRequest, Run
+from stitch_action.forges.protocol import Comment, Forge, Run
 from stitch_action.lifecycle.cleanup import clean_up_all
+from stitch_action.lifecycle.command_text import OWN_TEXT
 from stitch_action.lifecycle.commands import obey_new_commands
 from stitch_action.lifecycle.connection import connect
 from stitch_action.lifecycle.context import Context
@@ -24,9 +25,7 @@ def handle_run(forge: Forge, run: Run, job_id: str | None, options: Options) -> 
         return FixResult("skipped", "The branch is not named after a run that stitch would fix.")
     with connect(forge, options) as connection:
         context = Context.of(connection, origin, run, job_id)
-        # GitLab starts no job for a comment, so every job looks for new commands.
-        pulls = _pulls_with_commands(context) if forge.platform == "gitlab" else []
-        obeyed = [result for pull in pulls for result in obey_new_commands(connection, pull)]
+        obeyed = _obey_waiting_commands(context) if forge.platform == "gitlab" else []
         if not obeyed:
             return run_loop(context)
         if all(result.run_url != origin.url for result in obeyed):  # else a command ran the loop
@@ -34,16 +33,23 @@ def handle_run(forge: Forge, run: Run, job_id: str | None, options: Options) -> 
         return next((result for result in obeyed[::-1] if result.status != "skipped"), obeyed[-1])
 
 
-def _pulls_with_commands(context: Context) -> list[PullRequest]:
-    """The author's pull request, and those of its fixes."""
-    into_target = [] if context.is_fork else context.forge.open_pulls(context.target)
-    theirs = [context.target_pull] if context.target_pull else context.target_pulls[:1]
-    return [*theirs, *filter(is_fix_pull, into_target)]
+def _obey_waiting_commands(context: Context) -> list[FixResult]:
+    """GitLab starts no job for a comment, so each job reads the merge request and its fixes'."""
+    forge, theirs = context.forge, context.target_pull or next(iter(context.target_pulls), None)
+    comments = forge.comments(theirs) if theirs else []
+    obeyed = obey_new_commands(context, theirs, comments) if theirs else []
+    # A fix follows stitch's first comment.
+    may_have_fix = not theirs or context.woken_by is not context.origin
+    if not context.is_fork and (may_have_fix or any(c.body.startswith(OWN_TEXT) for c in comments)):
+        for pull in filter(is_fix_pull, forge.open_pulls(context.target)):
+            obeyed += obey_new_commands(context, pull, forge.comments(pull))
+    return obeyed
 
 
 def handle_comment(forge: Forge, number: int, comment: Comment, options: Options) -> FixResult:
     with connect(forge, options) as connection:
-        obeyed = obey_new_commands(connection, forge.pull(number), comment)
+        pull = forge.pull(number)
+        obeyed = obey_new_commands(connection, pull, forge.comments(pull), comment)
     reason = "The command has its answer already, or comes from stitch's own account."
     return obeyed[0] if obeyed else FixResult("skipped", reason)
 
