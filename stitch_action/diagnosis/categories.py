@@ -3,7 +3,8 @@
 from dataclasses import replace
 from functools import cache
 
-from stitch_action.diagnosis.patterns import PatternSet, matches
+from stitch_action.diagnosis.commands import STATIC_CHECKS, type_of_name
+from stitch_action.diagnosis.patterns import PatternSet, find, matches
 from stitch_action.failures import ErrorType, FailureInfo
 from stitch_action.tools import FORMATTER_NAMES
 
@@ -53,14 +54,8 @@ _RULES: tuple[tuple[str, ErrorType | str], ...] = (
         rf"^pre-commit\|[^|]*(?:fmt|format|{_FORMATTER}|whitespace|end-of-file)",
         ErrorType.FORMAT,
     ),
-    (
-        r"^(?:maven|gradle)\|(?:[^|]*(?:spotless|format|fmt)|\|.*[Ff]ormat(?: viol|ting))",
-        ErrorType.FORMAT,
-    ),
-    (
-        r"^(?:maven|gradle)\|(?:[^|]*(?:checkstyle|pmd|spotbugs)|\|.*(?:Checkstyle|PMD|[Ll]int ))",
-        ErrorType.LINT,
-    ),
+    (r"^(?:maven|gradle)\|\|.*[Ff]ormat(?: viol|ting)", ErrorType.FORMAT),
+    (r"^(?:maven|gradle)\|\|.*(?:Checkstyle|PMD|[Ll]int )", ErrorType.LINT),
     (r"^(?:maven|gradle)\|.*There (?:are test failures|were failing tests)", ErrorType.LOGIC_ERROR),
     (
         _TYPE_CHECKER + r"(?:override|type-var|call-overload|TS2(?:769|416|344|589|430|420))\|",
@@ -75,6 +70,7 @@ _RULES: tuple[tuple[str, ErrorType | str], ...] = (
     (r"^[^|]*\|TS\d+\|", ErrorType.SIMPLE_TYPE),
     (r"^\|[^|]*Assertion", ErrorType.LOGIC_ERROR),
 )
+_FAILED_TASK = r"\A(?P<name>\S+-plugin)$|^Execution failed for task '(?:\S*:)?(?P<name>\w+)'"
 _FIXTURE_OR_MOCK_ERROR = (
     r"fixture '.*' not found|ScopeMismatch|\b(?:Magic|Async)?Mock\b|does not have the attribute"
     r"|[Ee]xpected '.*' to (?:have been|be|not have been) called|expected (?:call|await) not found"
@@ -88,6 +84,10 @@ def categorised(failure: FailureInfo) -> FailureInfo:
         failure = replace(failure, error_type=failure.error_type or "AssertionError")
     if failure.tool == "pre-commit" and "files were modified" in failure.stack_trace:
         return replace(failure, category=ErrorType.FORMAT)
+    if failure.tool in ("maven", "gradle"):
+        task = find(_FAILED_TASK, f"{failure.error_type}\n{failure.stack_trace}")
+        if task and (by_task := type_of_name(task["name"])) in STATIC_CHECKS:
+            return replace(failure, category=by_task)
     text = f"{failure.tool}|{failure.error_type}|{failure.error_message}"
     category = next(iter(_rules().labels(text)), None)
     if isinstance(category, ErrorType):

@@ -8,11 +8,18 @@ from stitch_action.tools import TOOLS
 from stitch_action.tools.log_format import ARROW, EXCEPTION, PATH, SPACED_PATH, Format, place
 
 _PLACE = place("[A-Za-z]\\w*")
+_SOURCE = r"py|[cm]?[jt]sx?|go|rs|java|kts?|scala|cs|rb|php|[ch](?:pp)?"
+_BEFORE_PATH = r"(?:^|[\s'\"`(\[])(?:file://)?"
 # A place in a sentence. With neither a folder nor a familiar suffix it may be a host and its port.
 _MENTIONED_PLACE = (
-    rf"(?:^|[\s'\"`(\[])(?:file://)?(?P<file>{PATH}/[\w.-]+\.[a-z]+|[\w.-]+\.(?:py|[cm]?[jt]sx?|go"
-    r"|rs|java|kt|cs|rb|php|[ch](?:pp)?|md|rst|txt|json|ya?ml|toml|xml|sh))"
+    rf"{_BEFORE_PATH}(?P<file>{PATH}/[\w.-]+\.[a-z]+"
+    rf"|[\w.-]+\.(?:{_SOURCE}|md|rst|txt|json|ya?ml|toml|xml|sh))"
     r"(?::|\(|['\"`]?,? (?:on |at )?line )(?P<line>\d+)"
+)
+# For a failed test or task whose format finds no file.
+MENTIONS = (
+    _MENTIONED_PLACE,
+    rf"{_BEFORE_PATH}(?P<file>{PATH}/[\w.-]+\.(?:{_SOURCE}))(?:$|[\s'\"`,])",
 )
 _GIT_DIFF = Format(
     "git diff",

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
+from stitch_action.diagnosis.formats import MENTIONS
 from stitch_action.diagnosis.lines import Line, shape
 from stitch_action.diagnosis.paths import is_library
 from stitch_action.diagnosis.patterns import Groups, find, find_all, matches
@@ -88,13 +89,7 @@ class StepParser:
             text = self._earlier_output(form, fields["test"], start) + text
         heading = self._heading(form, start)
         above = {} if heading is None else find(form.above, self._lines[heading].text) or {}
-        # A place in installed code counts only if the report has no other.
-        in_library = is_library(fields.get("file", ""))
-        installed = {name: fields.pop(name) for name in {"file", "line"} & {*fields} if in_library}
-        for found in chain(_details(form, text), [installed, above]):
-            if "file" in fields and "file" in found:
-                found = {name: found[name] for name in found.keys() - {"line"}}
-            fields = found | fields
+        fields = _completed(fields, form, text, above)
         if first.folder and "file" in fields and not fields["file"].startswith("/"):
             fields["file"] = f"{first.folder}/{fields['file']}"
         return None if "ignore" in fields else Report(form, span, fields, text, heading)
@@ -151,6 +146,21 @@ class StepParser:
 
 def _starts(form: Format, line: Line) -> bool:
     return any(mark.format is form for mark in line.marks)
+
+
+def _completed(fields: Groups, form: Format, text: str, above: Groups) -> Groups:
+    """The fields of a report's first line, with those that the rest of it gives."""
+    installed = {}  # a place in installed code counts only if the report has no other
+    if is_library(fields.get("file", "")):
+        installed = {name: fields.pop(name) for name in ("file", "line") if name in fields}
+    for found in chain(_details(form, text), [installed, above]):
+        if "file" in fields and "file" in found:
+            found = {name: found[name] for name in found.keys() - {"line"}}
+        fields = found | fields
+    if "file" not in fields and form.tool and (form.vague or "test" in fields):
+        mentioned = (each for pattern in MENTIONS for each in _in_project(pattern, text))
+        fields |= next(mentioned, {})
+    return fields
 
 
 def _details(form: Format, text: str) -> Iterator[Groups]:

@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from stitch_action.diagnosis.patterns import matches
 from stitch_action.failures import Diagnosis, FailureInfo
@@ -13,6 +13,7 @@ from stitch_action.languages.frames import LIBRARY, frames_in
 _MAX_DEPTH = 40
 
 
+@lru_cache(maxsize=1024)
 def is_library(path: str) -> bool:
     """Whether a path, or a JVM frame's method, is in installed code and not the project's."""
     return bool(path) and matches(LIBRARY, path)

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from stitch_action.diagnosis.lines import Line, shape
+from stitch_action.diagnosis.marks import Mark
 from stitch_action.diagnosis.parsing import Report
 from stitch_action.diagnosis.steps import LogStep
 
@@ -46,7 +47,7 @@ _COMMON = 0.25
 _SEEN = 0.25
 _COPY = 0.5
 _SIMILAR_REPORT = 0.3
-# And on how many lines of the failed steps have the same signs of an error, and the same start.
+# And on how many lines of a failed step have the same signs of an error, and the same start.
 _SAME_SIGNS = 0.2
 _SAME_START = 0.33
 # Below these a line is left out, even if there is room.
@@ -76,12 +77,11 @@ def score_lines(
         error_weight(line) * placement[n] / counts[shapes[n]] ** _COMMON if line.marks else 0.0
         for n, line in enumerate(lines)
     ]
-    in_steps = [n for step in steps for n in step.output]
-    _discount_common_signs(own, lines, in_steps)
-    if not precise:
-        _raise_new_lines(own, lines, steps)
-        starts = Counter(shapes[n][:_START_CHARS] for n in in_steps)
-        for n in in_steps:
+    for step in () if precise else steps:
+        _discount_common_signs(own, lines, step.output)
+        _raise_new_lines(own, lines, step.output)
+        starts = Counter(shapes[n][:_START_CHARS] for n in step.output)
+        for n in step.output:
             bonus[n] += _UNUSUAL / starts[shapes[n][:_START_CHARS]] ** _SAME_START
     reported = _reported(lines, reports, sizes, placement)
     after = _spread(own, sizes, _AFTER_REACH)
@@ -128,19 +128,20 @@ def _placement(
     return placement, closing
 
 
-def _discount_common_signs(own: list[float], lines: Sequence[Line], within: Sequence[int]) -> None:
-    signs = {n: tuple(m for m in lines[n].marks if m.reason == "signal") for n in within if own[n]}
-    counts = Counter(signs.values())
-    for n, marks in signs.items():
-        own[n] /= counts[marks] ** _SAME_SIGNS
+def _discount_common_signs(own: list[float], lines: Sequence[Line], output: range) -> None:
+    def signs(n: int) -> tuple[Mark, ...]:
+        return tuple(mark for mark in lines[n].marks if mark.reason == "signal")
+
+    counts = Counter(signs(n) for n in output if own[n])
+    for n in output:
+        own[n] = own[n] and own[n] / counts[signs(n)] ** _SAME_SIGNS
 
 
-def _raise_new_lines(own: list[float], lines: Sequence[Line], steps: Sequence[LogStep]) -> None:
-    for step in steps:
-        new = [n for n in step.output if "in baseline" not in lines[n].kinds]
-        weight = _NEW * (1 - len(new) / (len(step.output) or 1))
-        for n in new:
-            own[n] = max(own[n], weight)
+def _raise_new_lines(own: list[float], lines: Sequence[Line], output: range) -> None:
+    old = sum("in baseline" in lines[n].kinds for n in output)
+    for n in output if old else ():
+        if "in baseline" not in lines[n].kinds:
+            own[n] = max(own[n], _NEW * old / len(output))
 
 
 def _reported(

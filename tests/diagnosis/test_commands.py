@@ -7,6 +7,9 @@ from tests.diagnosis.record import fixture
 from tests.diagnosis.runners import github, gitlab
 
 RAISED = 'Traceback (most recent call last):\n  File "style.py", line 9\nValueError: 2 files differ'
+GRADLE_TASK = (
+    "* What went wrong:\nExecution failed for task ':app:detekt'.\n> 3 issues in src/a/A.kt"
+)
 
 
 @pytest.mark.parametrize(
@@ -57,13 +60,14 @@ def test_whatever_it_printed(command, kind):
         ("./ci", "Complete job name: Spelling\nno", "lint"),
         ("npm test", "> test\n> npm run tsc && ./browser\n\n> tsc\n> tsc\n\nno", "unknown"),
         ("actions/download-artifact@v4", "##[error]no", "config_ci"),
+        ("./gradlew build", GRADLE_TASK, "lint"),
         # It did not get as far as objecting.
         ("xo", "sh: 1: xo: not found", "config_ci"),
         ("npx xo", "curl: (6) Could not resolve host: example.com", "infra"),
         ("black --check .", fixture("syntax-black"), "build"),
         ("make lint", fixture("tsc"), "simple_type"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_the_innermost_command_counts_and_a_plain_cause_outweighs_it(command, output, kind):
     assert diagnose(github(output, command)).error_type == kind

@@ -213,9 +213,10 @@ def test_a_long_trace_keeps_the_projects_frames_from_its_middle():
             "\tat java.util.ArrayList.get(ArrayList.java:435)\n\tat shop.Cart.first(Cart.java:4)",
             "Cart.java:4",
         ),
+        ("* What went wrong:\n> These differ:\n   * src/shop/Cart.java", "src/shop/Cart.java"),
         ("node_modules/a/b.d.ts(3,1): error TS2304: No 'x'.", "node_modules/a/b.d.ts:3"),
     ],
-    ids=["go's test main", "a venv's script", "the JDK", "no other place"],
+    ids=["go's test main", "a venv's script", "the JDK", "a mention", "no other place"],
 )
 def test_the_projects_frame_comes_first(log, place):
     assert [failure.place for failure in parse_ci_log(log)] == [place]

@@ -178,3 +178,19 @@ def test_the_time_of_a_log_is_the_runners():
     old_gitlab = "section_start:1767323045:step_script\r\nError: no"
     logs = [github(""), gitlab("", prefixed=True), old_gitlab, "Error: due 2020-01-01T00:00:00Z "]
     assert [diagnose(log).logged_at for log in logs] == [*["2026-01-02T03:04:05Z"] * 3, ""]
+
+
+def test_the_excerpt_names_the_file_that_a_linter_prints_as_a_heading():
+    log = github("\nsrc/cart.js\n  1:7  error  'a' is never used  no-unused-vars\n")
+    assert "src/cart.js\n  1:7  error" in diagnose(log).excerpt
+
+
+def test_a_cause_in_unknown_words_stands_out_from_routine_lines():
+    routine = "".join(f"case {line}: 0 failed\n" for line in map(hex, range(800)))
+    cause = "Prices are off by one cent"
+    assert cause in diagnose(github(f"{routine}{cause}\n{routine}")).excerpt
+
+
+def test_a_traceback_survives_output_that_is_mixed_into_it():
+    log = 'Traceback (most recent call last):\nFetching page 2\n  File "a.py", line 3\nKeyError: 1'
+    assert diagnose(log).cause == "python: a.py:3 | KeyError | 1"
