@@ -26,6 +26,8 @@ def choose_excerpt(lines: Sequence[Line], scores: Sequence[float], max_chars: in
     for at in sorted(range(len(runs)), key=lambda at: -run_scores[at]):
         if not run_scores[at] or room < len(GAP):
             break
+        if min(len(lines[runs[at].start].shown), longest - 1) > room:
+            continue
         text = _as_text(lines[runs[at].start : runs[at].stop], longest)
         new_gaps = (at > 0) - (at - 1 in chosen) - (at + 1 in chosen)
         cost = len(text) + 1 + new_gaps * (len(GAP) + 1)
@@ -47,9 +49,15 @@ def short_excerpt(lines: Sequence[Line], steps: Sequence[LogStep], scores: Seque
         for n in step.output
         if lines[n].kinds.isdisjoint(_RUNNER_KINDS) and not lines[n].text.startswith(_RUNNER_MARKS)
     ]
-    plain = [lines[n]._replace(shown=_RUNNER_TAG.sub("", lines[n].shown)) for n in kept]
-    text = choose_excerpt(plain, [scores[n] for n in kept], _SHORT_CHARS)
+    text = choose_excerpt(
+        [_untagged(lines[n]) for n in kept], [scores[n] for n in kept], _SHORT_CHARS
+    )
     return text.removeprefix(f"{GAP}\n").removesuffix(f"\n{GAP}")
+
+
+def _untagged(line: Line) -> Line:
+    tag = _RUNNER_TAG.match(line.shown)
+    return line._replace(shown=line.shown[tag.end() :]) if tag else line
 
 
 def _runs(lines: Sequence[Line]) -> list[range]:

@@ -29,13 +29,17 @@ def matches(pattern: str, text: str) -> bool:
 
 def find_all(pattern: str, text: str) -> Iterator[Groups]:
     """The named groups of each match, less those that took no part."""
-    names = _group_names(pattern)
-    for match in _compiled(pattern).finditer(text):
-        yield {name: value for name, value in zip(names, match.groups(), strict=True) if value}
+    return (_groups(pattern, match) for match in _compiled(pattern).finditer(text))
 
 
 def find(pattern: str, text: str) -> Groups | None:
-    return next(find_all(pattern, text), None)
+    match = _compiled(pattern).search(text)
+    return _groups(pattern, match) if match else None
+
+
+def _groups(pattern: str, match: Any) -> Groups:
+    pairs = zip(_group_names(pattern), match.groups(), strict=True)
+    return {name: value for name, value in pairs if value}
 
 
 def replace(pattern: str, replacement: str, text: str) -> str:
