@@ -56,8 +56,7 @@ def diagnose(
     whole = _find(lines, failed_steps(lines))
     found = _find_new(whole, baseline) if baseline else whole
     step, output = found.failed_step, found.output
-    by_command = type_of_step(step.command or command, [lines[n] for n in step.output])
-    by_command = by_command or type_of_job(lines)
+    by_command = None if found.is_precise else _type_by_command(lines, step, command)
     classification = triage(found.failures, found.is_precise, output, step, by_command)
     scores = score_lines(found.lines, found.steps, found.reports)
     diagnosis = Diagnosis(
@@ -95,6 +94,11 @@ def _find_new(whole: _Findings, baseline: Baseline) -> _Findings:
     lines = subtracted(whole.lines, baseline)
     changed = [step for step in whole.steps if job_output([lines[n] for n in step.output])]
     return _find(lines, changed) if changed else whole
+
+
+def _type_by_command(lines: Sequence[Line], step: LogStep, command: str) -> ErrorType | None:
+    output = lines[step.output.start : step.output.stop]
+    return type_of_step(step.command or command, output) or type_of_job(lines)
 
 
 def is_certain(found: Diagnosis) -> bool:

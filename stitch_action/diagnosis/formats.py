@@ -50,8 +50,8 @@ FORMATS = (
     Format(
         "shell",  # on Windows, and zsh or Yarn's own
         ErrorType.CONFIG_CI,
-        r"(?P<message>'[^']+' is not recognized as (?:an internal|(?:the|a) name)"
-        r"|^(?:zsh\S* )?command not found: .*)",
+        r"' is not recognized as (?:an internal|the name|a name)|^(?:zsh\S* )?command not found: ",
+        details=(r"(?P<message>.+)",),
         vague=True,
     ),
     Format(

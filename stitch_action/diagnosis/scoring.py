@@ -98,7 +98,7 @@ def score_lines(
         nearby = max(_AFTER * after[n], _BEFORE * before[n])
         if placement[n] < _EARLY_IN_STEP:
             nearby = min(nearby, placement[n])
-        else:  # a faint sign of an error comes before the surroundings of a clear one
+        elif own[n]:  # a faint sign of an error comes before the surroundings of a clear one
             nearby = max(nearby, math.sqrt(own[n]))
         score = max(own[n], nearby, reported[n]) + bonus[n]
         if score >= floor:
@@ -196,8 +196,9 @@ def _add_context(scores: list[float], lines: Sequence[Line], steps: Sequence[Log
     for step in steps:
         for rank, n in enumerate(step.header, start=1):
             scores[n] = _REPORT / math.sqrt(rank)
+        context = [n for n in reversed(step.output) if not lines[n].kinds.isdisjoint(_CONTEXT)]
         for kind, weight in _CONTEXT.items():
-            marked = [n for n in reversed(step.output) if kind in lines[n].kinds]
+            marked = [n for n in context if kind in lines[n].kinds]
             for rank, n in enumerate(marked[:_CONTEXT_LINES], start=1):
                 scores[n] = max(scores[n], weight / math.sqrt(rank))
     if name := [n for n, line in enumerate(lines) if "job name" in line.kinds]:

@@ -88,9 +88,12 @@ def test_gitlabs_own_verdicts(log):
         ("Error: connect ECONNREFUSED 127.0.0.1:5432", "unknown"),
         (fixture("pytest") + "##[error]The operation was canceled.", "logic_error"),
         ("##[error]Input required and not supplied: token", "config_ci"),
+        ("'tool' is not recognized as an internal or external command,", "config_ci"),
+        ("npm error code ENEEDAUTH", "config_ci"),
+        ("FAIL\texample.com/shop [build failed]", "build"),
         ("java.lang.OutOfMemoryError: Java heap space\n" + fixture("maven-test"), "logic_error"),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_a_real_failure_is_not_blamed_on_the_network(output, kind):
     assert diagnose(github(output)).error_type == kind

@@ -107,9 +107,10 @@ TOOLS = (
             Format(
                 "sbt",  # ScalaTest
                 ErrorType.LOGIC_ERROR,
-                r"^(?:\[info\] )? *(?:- )?(?P<test>\S.*) \*\*\* (?:FAILED|ABORTED) \*\*\*",
+                r" \*\*\* (?:FAILED|ABORTED) \*\*\*",
                 body=r"^(?:\[info\] )?  +[^\s-]",
                 details=(
+                    rf"\A{_SBT} *(?:- )?(?P<test>.*?) \*\*\* ",
                     rf"\A.*\n{_SBT}\s*(?P<rule>{EXCEPTION}): ?(?P<message>.*)",
                     r" \((?P<file>\w+\.scala):(?P<line>\d+)\)$",
                     rf"\n{_SBT}\s*(?P<message>.*?)(?: \(\w+\.scala:\d+\))?$",
