@@ -150,7 +150,7 @@ def _starts(form: Format, line: Line) -> bool:
 
 def _completed(fields: Groups, form: Format, text: str, above: Groups) -> Groups:
     """The fields of a report's first line, with those that the rest of it gives."""
-    installed = {}  # a place in installed code counts only if the report has no other
+    installed: Groups = {}  # a place in installed code counts only if the report has no other
     if is_library(fields.get("file", "")):
         installed = {name: fields.pop(name) for name in ("file", "line") if name in fields}
     for found in chain(_details(form, text), [installed, above]):

@@ -220,7 +220,7 @@ def _without_format(
     if typed:
         unparsable = typed[0].error_type == "SyntaxError" and typed[0].file_path
         return _by_category(typed, 0.9 if unparsable else 0.75)
-    text = "\n".join([command, *(line.text for line in closing)])
+    text = "\n".join([command, cause, *(line.text for line in closing)])
     outcomes = (kind for pattern, kind in _OUTCOMES if matches(pattern, text))
     mentions = (kind for pattern, kind in _MENTIONS if matches(pattern, text))
     if kind := next(outcomes, None) or (None if by_command else next(mentions, None)):

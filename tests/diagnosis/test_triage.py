@@ -47,6 +47,8 @@ def pytest_failure(source, error):
         'Exception in thread "main" java.lang.OutOfMemoryError: Java heap space\n'
         + "\tat shop.Cart.load(Cart.java:4)\n" * 99,
         "* What went wrong:\nExecution failed for task ':test'.\n> Java heap space\n1 test failed",
+        "error: Broken pipe (os error 32)\nerror: linking with `cc` failed: exit status: 1",
+        "cp: error writing 'out': Input/output error",
         "collect2: fatal error: ld terminated with signal 7 [Bus error]",
     ],
 )

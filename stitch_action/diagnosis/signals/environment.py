@@ -16,7 +16,7 @@ _NETWORK = (
     r"|socket hang up|empty reply from server|Client\.Timeout exceeded|SSL_ERROR_SYSCALL"
     r"|remote end (?:hung up|closed)|early EOF|RPC failed|unexpected disconnect|IncompleteRead"
     r"|error sending request|spurious network error|trouble with your network|stream error: stream"
-    r"|non-properly terminated|curl: \((?:6|7|18|28|35|52|55|56|92)\)"
+    r"|non-properly terminated|Timeout was reached|curl: \((?:6|7|18|28|35|52|55|56|92)\)"
     r"|https?://\S+ (?:unexpected )?(?:EOF|context deadline exceeded)"
     r"|\bE(?:TIMEDOUT|CONNRESET|SOCKETTIMEDOUT)\b",
     # Servers and mirrors in trouble.
@@ -41,13 +41,13 @@ _HEAP_FULL = (
 _EXHAUSTED = (
     r"(?i)cannot allocate memory|out of memory|OOMKilled|\boom-kill|signal:? (?:9|killed)\b"
     r"|SIGKILL|killed signal terminated|exit (?:code|status):? 137\b|^Killed$|\d+ Killed\b",
-    r"Could not get lock /var/lib/(?:dpkg|apt)",
+    r"Could not get lock /var/lib/(?:dpkg|apt)|Stale file handle|Text file busy|Input/output error",
 )
 _CRASHED = (
     r"the compiler unexpectedly panicked|internal compiler error:|panicked at .*/compiler/rustc_"
     r"|process didn't exit successfully: `\S*rustc .*\(signal: \d+"
     r"|ld terminated with signal|linker command failed due to signal"
-    r"|clang frontend command failed due to signal",
+    r"|clang frontend command failed due to signal|^error: Broken pipe \(os error 32\)",
 )
 _RUNNER = (
     r"^ERROR: (?:Job failed \(system failure\)|Preparation failed"
