@@ -12,6 +12,7 @@ from stitch_action.lifecycle.commit_rules import RECENT_COMMITS, read_commit_sty
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.fates import APPLIED
 from stitch_action.lifecycle.fix_branch import SkipError, find_fix
+from stitch_action.lifecycle.history_sync import save_history
 from stitch_action.lifecycle.offers import Offer, latest_offer
 from stitch_action.lifecycle.polling import grace_seconds, wait_until
 from stitch_action.lifecycle.push import push_commit
@@ -53,6 +54,7 @@ def apply_fix(context: Context) -> FixResult:
         raise SkipError(f"{target} has moved since that comment, so nothing was done.") from None
     with contextlib.suppress(FixError):  # the next run cleans up
         end_fix(context, APPLIED)
+    save_history(context)
     merged = f" It also merges {context.base_branch}, on which it builds." if trailers.base else ""
     reason = f"The fix is committed to {target} as {sha[:10]}.{merged} {_about_ci(context, sha)}"
     return replace(result, reason=reason)

@@ -18,6 +18,7 @@ from stitch_action.lifecycle.cleanup import clean_up_all
 from stitch_action.lifecycle.command_text import OWN_TEXT, Command, read_command
 from stitch_action.lifecycle.connection import Connection
 from stitch_action.lifecycle.fix_branch import SkipError, name_for_fix
+from stitch_action.lifecycle.history_sync import save_history
 from stitch_action.lifecycle.loop import run_loop
 from stitch_action.lifecycle.offers import latest_offer
 from stitch_action.lifecycle.pinning import context_as_seen, require_fix_as_seen
@@ -140,6 +141,7 @@ class GivenCommand:
     def _stop(self, pull: PullRequest) -> FixResult:
         self.connection.forge.set_label(pull, OPT_OUT_LABEL, present=True)
         clean_up_all(self.connection)
+        save_history(self.connection)
         return FixResult(
             "skipped",
             f"stitch has stopped, and labelled this pull request `{OPT_OUT_LABEL}`. "

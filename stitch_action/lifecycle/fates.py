@@ -18,7 +18,7 @@ from stitch_action.results import Fate
 @dataclass(frozen=True)
 class Ending:
     fate: Fate
-    why: str  # follows "because"
+    why: str  # follows "It was for that commit, and"
     bans_patch: bool = False
 
 
@@ -26,9 +26,9 @@ APPLIED = Ending("applied", "it is on the branch now")
 MERGED = Ending("merged", "its pull request was merged")
 REJECTED = Ending("turned_down", "a person closed or deleted it", bans_patch=True)
 STOPPED = Ending("turned_down", "stitch was told to stop")
-MOVED_ON = Ending("overtaken", "that branch has moved on or is gone")
-OVER = Ending("overtaken", "the pull request that it was for is over")
-PASSED = Ending("overtaken", "that branch no longer needs it")
+MOVED_ON = Ending("overtaken", "the branch that failed has moved on or is gone")
+OVER = Ending("overtaken", "that commit's pull request is over")
+PASSED = Ending("overtaken", "it is no longer needed")
 
 
 @dataclass

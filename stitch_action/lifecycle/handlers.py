@@ -8,6 +8,7 @@ from stitch_action.lifecycle.commands import obey_new_commands
 from stitch_action.lifecycle.connection import connect
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.conversation import correct_comment
+from stitch_action.lifecycle.history_sync import save_history
 from stitch_action.lifecycle.loop import run_loop
 from stitch_action.lifecycle.markers import is_fix_pull
 from stitch_action.lifecycle.offers import offers_patch
@@ -60,6 +61,7 @@ def handle_closed(forge: Forge, number: int, options: Options) -> FixResult:
         return FixResult("skipped", "The pull request is open again.")
     with connect(forge, options) as connection:
         endings = clean_up_all(connection, pull)
+        save_history(connection)
         entries = connection.ledger.entries
         last = [e for e in entries if e.branch == pull.head and e.kind == "outcome"][-1:]
         if last and not offers_patch(last[0]) and not connection.settings.dry_run:

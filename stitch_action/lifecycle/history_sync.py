@@ -9,8 +9,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from stitch_action.config.settings import without_sign_in
+from stitch_action.errors import FixError
 from stitch_action.forges.servers import git_token_for
 from stitch_action.git.command import Git
+from stitch_action.lifecycle.connection import Connection
 from stitch_action.lifecycle.ledger import Entry, Ledger
 from stitch_action.lifecycle.offers import offers_patch, read_offers
 from stitch_action.lifecycle.remote import Remote
@@ -34,12 +36,15 @@ def copy_ledger_of(checkout: Path) -> str | None:
     with tempfile.TemporaryDirectory(prefix="stitch-") as scratch:
         store = Path(scratch, "ledger")
         access = Git(store).with_token(url, user, token) if token else None
-        copy_ledger(Ledger(Remote(store, url, access), read_only=True))
+        history.store(_records(Ledger(Remote(store, url, access), read_only=True)))
     return url
 
 
-def copy_ledger(ledger: Ledger) -> None:
-    history.store(_records(ledger))
+def save_history(connection: Connection) -> None:
+    """Copies the ledger, if this invocation has read it."""
+    if connection.has_opened_ledger and not connection.settings.dry_run:
+        with contextlib.suppress(FixError):  # history never stops a fix
+            history.store(_records(connection.ledger))
 
 
 def _records(ledger: Ledger) -> Iterator[history.Record]:

@@ -12,7 +12,7 @@ from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.decide import Action, decide
 from stitch_action.lifecycle.fates import APPLIED
 from stitch_action.lifecycle.fix_branch import SkipError
-from stitch_action.lifecycle.history_sync import copy_ledger
+from stitch_action.lifecycle.history_sync import save_history
 from stitch_action.lifecycle.outcomes import unique
 from stitch_action.lifecycle.remote import LostRaceError
 from stitch_action.lifecycle.show import show_end
@@ -46,7 +46,9 @@ ACTIONS: dict[Action, Callable[[Context, State], State | Work | FixResult]] = {
 def run_loop(context: Context) -> FixResult:
     result, work = _act_until_done(context)
     _clean_up(context, result)
-    _save_history(context, result)
+    if result.status == "rerun" and not context.settings.dry_run:  # it is in no ledger
+        history.record_local(context.forge.repository().clone_url, result)
+    save_history(context)
     return replace(
         result,
         mode=work.mode if result.mode == "fix" else result.mode,
@@ -90,13 +92,3 @@ def _clean_up(context: Context, result: FixResult) -> None:
             end_fix(context, APPLIED, keeps_comment=True)
         if context.may_have_fixes:
             clean_up_all(context)
-
-
-def _save_history(context: Context, result: FixResult) -> None:
-    if context.settings.dry_run:
-        return
-    if result.status == "rerun":
-        history.record_local(context.forge.repository().clone_url, result)
-    if context.has_opened_ledger:
-        with contextlib.suppress(FixError):  # history never stops a fix
-            copy_ledger(context.ledger)

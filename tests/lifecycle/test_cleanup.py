@@ -4,6 +4,8 @@ import json
 
 from stitch_action.lifecycle.ledger import Entry
 from stitch_action.lifecycle.offers import turned_down_patches
+from stitch_action.report.history import records_since
+from stitch_action.report.totals import summarise
 from tests.lifecycle.team import BUG, GOOD, UNUSED_IMPORT, change
 from tests.lifecycle.test_reruns import FAILED_TEST, fail
 from tests.support.repos import stitch
@@ -34,6 +36,7 @@ def test_three_red_pushes_and_a_merge_leave_nothing(github):
     [comment] = theirs.comments
     assert ("withdrew" in comment.body, "has a fix" in comment.body) == (True, False)
     assert fates(github) == ["overtaken"] * 3
+    assert summarise(records_since(""))["total"]["overtaken"] == 3
 
 
 def test_each_fate_is_recorded_and_shown_by_history(gitlab, repo, tmp_path):
