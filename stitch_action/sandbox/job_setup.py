@@ -97,12 +97,13 @@ class JobSetup:
             )
 
         result = create(version or "3")
-        if version and not result.passed:
+        if is_other := bool(version) and not result.passed:
             result = create(job.toolchains.python(version) or "3")
         if not result.passed:
             return setup_failure(Check("", "uv venv"), result)
         job.path.append(str(venv / "bin"))
-        job.toolchains.note_version(python, version)
+        if is_other:
+            job.toolchains.note_version(python, version)
         job.env["LOGGED_VERSIONS"] = str(pins)
         # A job that names its own .venv gets it there.
         if not any(".venv" in step.run for step in (check, *check.setup)):

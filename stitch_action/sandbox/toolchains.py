@@ -129,13 +129,7 @@ class JobToolchains:
         root = (prefix / "bin" / toolchain.program).resolve().parents[1]
         places = {"prefix": prefix, "root": root}
         with FileLock(f"{prefix}.lock"):
-            for name, script in toolchain.shims.items():
-                _keep(prefix / "shims" / name, f"#!/bin/sh\n{script.format(**places)}\n".encode())
-            for name, target in toolchain.links.items() if _NUMBER.fullmatch(wanted) else ():
-                with suppress(FileExistsError):
-                    (prefix / name.format(wanted=wanted)).symlink_to(target.format(found=found))
-            for store in root.glob(toolchain.trust_store) if toolchain.trust_store else ():
-                _keep(store, indexes.java_trust_store())
+            _adapt(toolchain, places, found, wanted)
         self.path[:0] = [str(prefix / "shims"), toolchain.path.format(**places)]
         self.env |= {name: value.format(**places) for name, value in toolchain.env.items()}
         if certificates := ssl.get_default_verify_paths().cafile:  # and not conda-forge's own
@@ -152,12 +146,29 @@ def toolchain_variables(home: Path, settings: Mapping[str, str]) -> dict[str, st
     return variables | {"JAVA_TOOL_OPTIONS": " ".join(java)}
 
 
+def _adapt(toolchain: Toolchain, places: Mapping[str, Path], found: str, wanted: str) -> None:
+    """Makes the changes that its row asks for in an installed copy."""
+    prefix = places["prefix"]
+    for name, script in toolchain.shims.items():
+        _replace(prefix / "shims" / name, f"#!/bin/sh\n{script.format(**places)}\n".encode())
+    for glob, old, new in toolchain.edits:
+        for file in prefix.glob(glob):
+            _replace(file, file.read_bytes().replace(old.encode(), new.encode()))
+    if toolchain.trust_store and ssl.get_default_verify_paths().cafile:
+        for file in places["root"].glob(toolchain.trust_store):
+            _replace(file, indexes.java_trust_store())
+    if _NUMBER.fullmatch(wanted):
+        for name, target in toolchain.links.items():
+            with suppress(FileExistsError):
+                (prefix / name.format(wanted=wanted)).symlink_to(target.format(found=found))
+
+
 def _fits(found: str, wanted: str) -> bool:
     return not wanted or f"{found}.".startswith(f"{wanted}.")
 
 
-def _keep(path: Path, content: bytes) -> None:
-    """Replaces the file, since the old one may be a hard link into the package cache."""
+def _replace(path: Path, content: bytes) -> None:
+    """Writes a new file, since the old one may be a hard link into the package cache."""
     if not path.exists() or path.read_bytes() != content:
         path.parent.mkdir(exist_ok=True)
         path.parent.chmod(0o755)

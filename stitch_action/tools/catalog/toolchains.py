@@ -34,6 +34,7 @@ class Toolchain:
     shims: Mapping[str, str] = field(default_factory=dict)  # shell scripts that go first on PATH
     # Links that let a project find the {found} version under the name of the {wanted} one.
     links: Mapping[str, str] = field(default_factory=dict)
+    edits: tuple[tuple[str, str, str], ...] = ()  # a glob for its files, a text and its replacement
     trust_store: str = ""  # a glob, from {root}, for Java's file of certificates
     # What any copy needs in a sandbox, where only the checkout and its {home} can be written.
     sandbox_env: Mapping[str, str] = field(default_factory=dict)
@@ -178,6 +179,11 @@ TOOLCHAINS = (
         actions={"ruby/setup-ruby": "ruby-version", "actions/setup-ruby": "ruby-version"},
         images=(rf"ruby{_TAG}",),
         pins=((".ruby-version", _WHOLE_FILE), ("Gemfile", r"""^ruby +["'](\d[\d.]*)""")),
+        # As it comes, it keeps gems and their programs in its own folder, which is read-only.
+        edits=(
+            ("etc/gemrc", "gemhome:", "unused:"),
+            ("lib/ruby/*/*/rbconfig.rb", '_RELATIVE"] = "yes"', '_RELATIVE"] = "no"'),
+        ),
         sandbox_env={"GEM_HOME": "{home}/.local"},  # its bin/ is on PATH
     ),
     Toolchain(
