@@ -107,6 +107,7 @@ class PullRequest:
     author: str = ""
     closed_at: str = ""  # when it was closed or merged
     from_fork: bool = False
+    may_have_comments: bool = True
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def handle_run(forge: Forge, run: Run, job_id: str | None, options: Options) -> 
 def _obey_waiting_commands(context: Context) -> list[FixResult]:
     """GitLab starts no job for a comment, so each job reads the merge request and its fixes'."""
     forge, theirs = context.forge, context.target_pull or next(iter(context.target_pulls), None)
-    comments = forge.comments(theirs) if theirs else []
+    comments = forge.comments(theirs) if theirs and theirs.may_have_comments else []
     obeyed = obey_new_commands(context, theirs, comments) if theirs else []
     # A fix follows stitch's first comment.
     may_have_fix = not theirs or context.woken_by is not context.origin

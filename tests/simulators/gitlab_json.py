@@ -76,6 +76,7 @@ def merge_request(forge, pull):
         "source_project_id": FORK_ID if pull.from_fork else PROJECT_ID,
         "target_project_id": PROJECT_ID,
         "labels": pull.labels,
+        "user_notes_count": len(pull.comments) + len(pull.review_comments),
         "author": user(pull.author),
         "reviewers": [user(login) for login in pull.reviewers],
         "closed_at": pull.closed_at if pull.state == "closed" else None,

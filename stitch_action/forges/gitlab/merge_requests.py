@@ -189,6 +189,7 @@ def _pull_from(data: shapes.GitLabMergeRequest) -> PullRequest:
         author=username_of(data.get("author")),
         from_fork=is_from_fork(data),
         closed_at=read_time(data.get("merged_at") or data.get("closed_at")),
+        may_have_comments=data.get("user_notes_count") != 0,
     )
 
 

@@ -125,6 +125,7 @@ class GitLabMergeRequest(TypedDict, total=False):
     author: GitLabUser | None
     reviewers: list[GitLabUser] | None
     diff_refs: GitLabDiffRefs | None
+    user_notes_count: int | None
     closed_at: str | None
     merged_at: str | None
 
