@@ -95,7 +95,7 @@ def _give_to_uid(root: Path, state: Path, uid: int) -> bool:
             os.chown(folder, uid, uid)
         if root.parent in host_paths.untraversable_parents([root]):
             os.chown(root.parent, -1, uid)
-            root.parent.chmod(0o710)
+            root.parent.chmod(0o750)  # dotnet format lists every folder above a project
         return True
     return False
 

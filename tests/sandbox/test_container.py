@@ -1,6 +1,7 @@
 """Set TEST_DOCKER_HOST to run these against a real engine in place of the loopback one."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -73,3 +74,12 @@ def test_a_container_is_the_wall_where_there_is_no_other(checkout, loopback, mon
     (created,) = loopback.created
     assert (created["Image"], loopback.removed) == ("python:3.12", 1)
     assert not {"Binds", "Mounts", "Privileged"} & created["HostConfig"].keys()
+
+
+@pytest.mark.real
+def test_tools_are_fetched_by_a_uv_that_needs_no_glibc(checkout, loopback, tmp_path):
+    with open_sandbox(checkout.path, in_ci=True) as sandbox:
+        sandbox.provide(in_image("true"), "isort", "5.13.2")
+    # A root with no library in it stands for Alpine.
+    said = subprocess.getoutput(f"chroot {tmp_path}/stitch-sandbox /uv --version")
+    assert "linux-musl" in said

@@ -131,3 +131,8 @@ def test_gradle_stands_in_for_a_wrapper_that_cannot_download(checkout, sandbox):
     assert sandbox.prepare(check, {}) == ""
     assert "Gradle 8.11.1" in sandbox.run(check).output
     assert sandbox.other_versions() == ["gradle in place of ./gradlew"]
+
+
+def test_the_folders_above_the_checkout_can_be_listed(isolated):
+    """`dotnet format` stops if it cannot look for settings in each."""
+    assert isolated().run(Check("test", "ls .. ../..")).passed
