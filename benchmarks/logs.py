@@ -2,8 +2,9 @@
 
     python -m benchmarks.logs CORPUS [--max-chars N] [--misses]
 
-Each folder in CORPUS holds logs and a labels.jsonl. A label has `log`, `project`, and either
-`evidence` (the text that explains the failure) or `intermittent` (true or false).
+Each folder in CORPUS holds logs and a labels.jsonl. A label has `log`, `project`, and one of
+`evidence` (the text that explains the failure), `intermittent` (true or false) or `types` (the
+error types that are right, with `file` for how the path of the file to blame ends).
 
 A third of each set is held out and scored apart: by project, or by time where a set has only one.
 --misses never lists those, so that nobody tunes on them.
@@ -82,6 +83,21 @@ def triage_scores(cases, max_chars, on_miss):
     return f"f1 {f1:.3f} ({right} found, {missed} missed, {false_alarms} false alarms)"
 
 
+def type_scores(cases, max_chars, on_miss):
+    types, files = [], []
+    for label, log in cases:
+        found = diagnose(log, max_chars=max_chars)
+        types.append(found.error_type in label["types"])
+        if "file" in label:
+            files.append(any(each.file_path.endswith(label["file"]) for each in found.failures))
+        if not types[-1]:
+            on_miss(label)
+    return f"right type {sum(types)} of {len(types)}; right file {sum(files)} of {len(files)}"
+
+
+SCORERS = {"evidence": excerpt_scores, "intermittent": triage_scores, "types": type_scores}
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -95,7 +111,7 @@ def main():
         parser.error(f"no folder in {args.corpus} has a labels.jsonl")
     for path in sets:
         labels = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-        score = excerpt_scores if "evidence" in labels[0] else triage_scores
+        score = next(scorer for key, scorer in SCORERS.items() if key in labels[0])
         for part, chosen in split(labels).items():
             if not chosen:
                 continue

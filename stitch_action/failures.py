@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-GUESSED = 0.5  # the confidence in a type that only the failed command suggests
+GUESSED = 0.5  # the confidence in a type that only the command, or a report's shape, suggests
 
 
 class ErrorType(StrEnum):

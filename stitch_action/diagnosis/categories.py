@@ -48,6 +48,9 @@ _RULES: tuple[tuple[str, ErrorType | str], ...] = (
         ErrorType.BUILD,
     ),
     (r"^golangci-lint\|typecheck\|", ErrorType.BUILD),
+    (r"^(?:gcc|clang)\|\|.*,-warnings-as-errors\]$", ErrorType.LINT),  # clang-tidy
+    (r"^msbuild\|IDE0055\|", ErrorType.FORMAT),
+    (r"^msbuild\|(?:IDE|CA|SA)\d+\|", ErrorType.LINT),
     # A formatter that runs as a linter's rule.
     (rf"^[^|]*\|(?:(?:\w+/)?(?:{_FORMATTER})|Layout/\w+)\|", ErrorType.FORMAT),
     (

@@ -33,7 +33,7 @@ _BY_WORD = {
     r"|pmd|spotbugs": ErrorType.LINT,
     r"compile": ErrorType.BUILD,
     r"(run|unit)?tests?|specs?|e2e|surefire|failsafe": ErrorType.LOGIC_ERROR,
-    r"(auto)?build|assemble|cmake|ninja|msbuild|xcodebuild|webpack|rollup": ErrorType.BUILD,
+    r"(auto)?build(er)?|assemble|cmake|ninja|msbuild|xcodebuild|webpack|rollup": ErrorType.BUILD,
 }
 _INSTALLS = r"install|sync|download|restore|add"
 _SEPARATOR = r"\n|&&?|\|\|?|;|\$\(|`|\b(?:if|elif|then|else|do|while) "
@@ -121,7 +121,8 @@ def _types_in(script: str) -> list[ErrorType]:
 
 def _installs(words: Sequence[str]) -> bool:
     arguments = [word for word in words[1:] if not word.startswith("-")]
-    return any(re.fullmatch(_INSTALLS, word) for word in arguments[:2]) or arguments == ["ci"]
+    is_npm_ci = [words[0], *arguments] == ["npm", "ci"]
+    return is_npm_ci or any(re.fullmatch(_INSTALLS, word) for word in arguments[:2])
 
 
 def _types_of_command(words: Sequence[str]) -> set[ErrorType]:

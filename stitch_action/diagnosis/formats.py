@@ -5,7 +5,15 @@ from dataclasses import replace
 from stitch_action.failures import ErrorType
 from stitch_action.languages.frames import FRAME
 from stitch_action.tools import TOOLS
-from stitch_action.tools.log_format import ARROW, EXCEPTION, PATH, SPACED_PATH, Format, place
+from stitch_action.tools.log_format import (
+    ARROW,
+    EXCEPTION,
+    INDENTED,
+    PATH,
+    SPACED_PATH,
+    Format,
+    place,
+)
 
 _PLACE = place("[A-Za-z]\\w*")
 _SOURCE = r"py|[cm]?[jt]sx?|go|rs|java|kts?|scala|cs|rb|php|[ch](?:pp)?"
@@ -16,10 +24,10 @@ _MENTIONED_PLACE = (
     rf"|[\w.-]+\.(?:{_SOURCE}|md|rst|txt|json|ya?ml|toml|xml|sh))"
     r"(?::|\(|['\"`]?,? (?:on |at )?line )(?P<line>\d+)"
 )
-# For a failed test or task whose format finds no file.
+# For a failed test, or a vague report, whose format finds no file.
 MENTIONS = (
     _MENTIONED_PLACE,
-    rf"{_BEFORE_PATH}(?P<file>{PATH}/[\w.-]+\.(?:{_SOURCE}))(?:$|[\s'\"`,])",
+    rf"{_BEFORE_PATH}(?P<file>{PATH}/[\w.-]+\.(?:{_SOURCE}|md|rst))(?:$|[\s'\"`,)])",
 )
 _GIT_DIFF = Format(
     "git diff",
@@ -79,9 +87,9 @@ FORMATS = (
         "",
         ErrorType.UNKNOWN,
         r"^ *(?:[x\x{d7}\x{2718}]|error\[[\w-]+\]:) (?P<message>\S.*)",
-        body=ARROW,
-        confirm=r"\n",
-        details=(ARROW + _PLACE,),
+        body=INDENTED,
+        confirm=rf"{ARROW}|\A.* \[ERROR\] ",
+        details=(ARROW + _PLACE, rf"^\s+{_PLACE}:$", FRAME),
         vague=True,
     ),
     Format(
@@ -90,7 +98,7 @@ FORMATS = (
         rf"^\s*(?:Uncaught )?(?:(?i:error|fatal)|(?P<rule>{EXCEPTION}))"
         r"(?: \[\w+\])?: +(?P<message>\S.*)",
         body=rf"^\s+(?:at|from|on|File) |{ARROW}",
-        details=(FRAME, ARROW + _PLACE, _MENTIONED_PLACE),
+        details=(FRAME, ARROW + _PLACE),
         unless=r"\A\s*\w*Warning|Process completed with exit code|Job failed: (?:command|exit)",
         vague=True,
     ),
@@ -98,7 +106,6 @@ FORMATS = (
         "",
         ErrorType.UNKNOWN,
         r"^##\[error\](?P<message>.*)",
-        details=(_MENTIONED_PLACE,),
         unless=r"Process completed with exit code",
         vague=True,
     ),

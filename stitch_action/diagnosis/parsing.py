@@ -157,7 +157,7 @@ def _completed(fields: Groups, form: Format, text: str, above: Groups) -> Groups
         if "file" in fields and "file" in found:
             found = {name: found[name] for name in found.keys() - {"line"}}
         fields = found | fields
-    if "file" not in fields and form.tool and (form.vague or "test" in fields):
+    if "file" not in fields and (form.vague or "test" in fields):
         mentioned = (each for pattern in MENTIONS for each in _in_project(pattern, text))
         fields |= next(mentioned, {})
     return fields

@@ -1,17 +1,15 @@
 """Decides what kind of failure a log shows, and how sure the rules are."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stitch_action.diagnosis.commands import STATIC_CHECKS, is_action
-from stitch_action.diagnosis.lines import Line, job_output, shape
+from stitch_action.diagnosis.commands import STATIC_CHECKS
+from stitch_action.diagnosis.hints import TESTS_FAILED, likely_cause, likely_type
+from stitch_action.diagnosis.lines import Line, job_output
 from stitch_action.diagnosis.marks import signals_in
 from stitch_action.diagnosis.patterns import matches
-from stitch_action.diagnosis.scoring import error_weight
 from stitch_action.diagnosis.steps import LogStep
-from stitch_action.failures import GUESSED, ErrorType, FailureInfo
-from stitch_action.tools import FORMATTER_NAMES
+from stitch_action.failures import ErrorType, FailureInfo
 
 # Where kinds are mixed, the first of these that is present names the log: code that does not
 # build fails its tests too, and the hardest failure decides which model is needed.
@@ -29,11 +27,6 @@ _CLOSING_LINES = 60
 _HEAP_REACH = 300  # lines: the JVM follows the error with long traces
 _LOOPBACK = r"localhost|127\.0\.0\.1|\[::1\]|::1:|0\.0\.0\.0"
 _ASSERTION = r"(?i)assert|\bexpect(?:ed)?\b|\bwant\b|DID NOT RAISE"
-_TESTS_FAILED = (
-    r"(?i:\b[1-9]\d* (?:tests? |specs? )?(?:failed|failing|failures?)\b|\bfailures?[:=] ?[1-9]"
-    r"|assertion ?(?:error|failed)|failed assert"
-    r"|^tests: \d+.* errors: [1-9]|\d+ assertions, .* [1-9]\d* errors)|^\s*not ok \d|^\W*FAIL\b"
-)
 # Errors of the machine that can fail a correct test. A refused or timed-out connection is not
 # here: tests raise those on purpose.
 _TRANSIENT_ERROR = (
@@ -41,21 +34,6 @@ _TRANSIENT_ERROR = (
     r"|[Nn]o space left on device|ENOSPC"
 )
 _SIMULATED = rf"(?i:mock|side_effect|monkeypatch)|(?:raise|throw) .*(?:{_TRANSIENT_ERROR})"
-# For tools with no format: (pattern, type), in the failed step's command or its closing lines.
-_OUTCOMES = (
-    (r"(?i)\b[1-9]\d* (?:\w+ ){0,2}vulnerabilit", ErrorType.BUILD),
-    (r"^FAIL\s.* \[(?:build|setup) failed\]", ErrorType.BUILD),
-    (_TESTS_FAILED + r"|(?i:\btests? failed|failed tests?\b)", ErrorType.LOGIC_ERROR),
-    (r"(?i)compil(?:ation|e) ?(?:error|failed|failure)|could not compile", ErrorType.BUILD),
-)
-_MENTIONS = (
-    (
-        rf"(?i)\b(?:{'|'.join(FORMATTER_NAMES)})\b|(?:go|rust|cargo |terraform )fmt"
-        r"|(?:not|incorrectly) formatted",
-        ErrorType.FORMAT,
-    ),
-    (r"(?i)\b(?:es|ts|style|markdown|swift|kt|hado)?lint(?:er|ing)?\b", ErrorType.LINT),
-)
 
 
 class Classification(NamedTuple):
@@ -102,7 +80,7 @@ def _is_disk_failure(failures: Sequence[FailureInfo], output: Sequence[Line]) ->
         return _as_transient(failures[-1:]) is not None and not failures[-1].test_name
     evidence = any("disk full" in line.kinds and "harmless" not in line.kinds for line in output)
     return evidence and not any(
-        matches(_TESTS_FAILED, line.text) for line in output[-_CLOSING_LINES:]
+        matches(TESTS_FAILED, line.text) for line in output[-_CLOSING_LINES:]
     )
 
 
@@ -160,7 +138,7 @@ def _by_environment(
         return Classification(ErrorType.CONFIG_CI, 0.8, evidence)
     if evidence := _last_line("runner", closing):
         return Classification(ErrorType.INFRA, 0.95, evidence)
-    if any(matches(_TESTS_FAILED, line.text) for line in closing):
+    if any(matches(TESTS_FAILED, line.text) for line in closing):
         return None
     if evidence := _last_line("exhausted", errors):
         return Classification(ErrorType.INFRA, 0.85, evidence)
@@ -213,30 +191,11 @@ def _without_format(
 ) -> Classification:
     """Where no tool's format fits: by the general forms, by the command, or by words."""
     typed = [failure for failure in failures if failure.category != ErrorType.UNKNOWN]
-    cause = _likely_cause(typed or failures, closing)
+    cause = likely_cause(typed or failures, closing)
     # A formatter or a linter may object by raising an exception.
     if by_command in STATIC_CHECKS and all(each.category.is_test_failure for each in typed):
         return Classification(by_command, 0.75, cause)
     if typed:
         unparsable = typed[0].error_type == "SyntaxError" and typed[0].file_path
         return _by_category(typed, 0.9 if unparsable else 0.75)
-    text = "\n".join([command, cause, *(line.text for line in closing)])
-    outcomes = (kind for pattern, kind in _OUTCOMES if matches(pattern, text))
-    mentions = (kind for pattern, kind in _MENTIONS if matches(pattern, text))
-    if kind := next(outcomes, None) or (None if by_command else next(mentions, None)):
-        return Classification(kind, 0.55, cause)
-    if by_command or (is_action(command) and not any(each.file_path for each in failures)):
-        return Classification(by_command or ErrorType.CONFIG_CI, GUESSED, cause)
-    return Classification(ErrorType.UNKNOWN, 0.3 if failures else 0.1, cause)
-
-
-def _likely_cause(failures: Sequence[FailureInfo], closing: Sequence[Line]) -> str:
-    """The rarest error: one that keeps repeating did not stop the job."""
-    if failures:
-        counts = Counter(shape(failure.error_message) for failure in failures)
-        return min(failures, key=lambda failure: counts[shape(failure.error_message)]).summary
-    evidence = job_output(closing)
-    if not evidence:
-        return "Nothing readable was printed."
-    worst = max(evidence, key=error_weight)
-    return (worst if error_weight(worst) else evidence[-1]).text.strip()
+    return Classification(*likely_type(failures, closing, command, by_command), cause)

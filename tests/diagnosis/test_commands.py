@@ -33,6 +33,8 @@ GRADLE_TASK = (
         ("go mod download", "build"),
         ("npm run build", "build"),
         ("./release --format json", "unknown"),
+        ("npx biome ci", "lint"),
+        ("make ci", "unknown"),
         ("xo && ava", "unknown"),
         ("pytest && git diff --quiet", "unknown"),
     ],
@@ -61,13 +63,15 @@ def test_whatever_it_printed(command, kind):
         ("npm test", "> test\n> npm run tsc && ./browser\n\n> tsc\n> tsc\n\nno", "unknown"),
         ("actions/download-artifact@v4", "##[error]no", "config_ci"),
         ("./gradlew build", GRADLE_TASK, "lint"),
+        ("dotnet format", "A.cs(3,1): error IDE0055: Fix formatting [a.csproj]", "format"),
+        ("dotnet format", "A.cs(3,1): warning IDE0005: Using is unnecessary", "format"),
         # It did not get as far as objecting.
         ("xo", "sh: 1: xo: not found", "config_ci"),
         ("npx xo", "curl: (6) Could not resolve host: example.com", "infra"),
         ("black --check .", fixture("syntax-black"), "build"),
         ("make lint", fixture("tsc"), "simple_type"),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_the_innermost_command_counts_and_a_plain_cause_outweighs_it(command, output, kind):
     assert diagnose(github(output, command)).error_type == kind

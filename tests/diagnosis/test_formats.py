@@ -135,6 +135,7 @@ def test_every_one_of_hundreds_of_files_is_named(command, repo):
         ),
         ("Error: example.com:443 says no", "example.com:443 says no"),
         ("  \xd7 Unexpected any\n   \u256d\u2500[src/a.ts:4:7]", "src/a.ts:4 | Unexpected any"),
+        ("\u2718 [ERROR] No export\n\n    src/a.js:1:8:", "src/a.js:1 | [ERROR] No export"),
         ("a.css\n  3:1  \u2716  Empty block", "a.css:3 | Empty block"),
         ("Docs...Failed\n- hook id: rst\n\na.rst:5: bad role", "a.rst:5 | rst | bad role"),
         ("C:\\a\\b.ts(3,1): error TS2304: No 'x'.", "C:/a/b.ts:3 | TS2304 | No 'x'."),

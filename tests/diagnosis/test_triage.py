@@ -92,10 +92,16 @@ def test_gitlabs_own_verdicts(log):
         ("##[error]Input required and not supplied: token", "config_ci"),
         ("'tool' is not recognized as an internal or external command,", "config_ci"),
         ("npm error code ENEEDAUTH", "config_ci"),
+        ("/app/build.xml:5: 'unit' failed", "unknown"),
+        ("docs/a.md:3 -- trailing space", "lint"),
+        (
+            "a.cpp:4:1: error: narrowing [bugprone-narrowing,-warnings-as-errors]",
+            "lint",
+        ),
         ("FAIL\texample.com/shop [build failed]", "build"),
         ("java.lang.OutOfMemoryError: Java heap space\n" + fixture("maven-test"), "logic_error"),
     ],
-    ids=range(16),
+    ids=range(19),
 )
 def test_a_real_failure_is_not_blamed_on_the_network(output, kind):
     assert diagnose(github(output)).error_type == kind
