@@ -80,7 +80,7 @@ class Project:
             steps = self._reader.steps(place.job)
             named = Kind.TEST in kind_by_name(place.job.key) | kind_by_name(place.job.name)
             is_main_file = re.match(r"(ci|tests?|main|build)\.", PurePath(place.path).name.lower())
-            is_usual = not _SIDE_JOB.search(f"{place.job.key} {place.job.name.partition(' (')[0]}")
+            is_usual = not _SIDE_JOB.search(place.job.key)
             return is_usual, any(step.has(Kind.TEST) for step in steps), bool(is_main_file), named
 
         return max(self._jobs, key=rank, default=None)

@@ -16,6 +16,7 @@ from benchmarks.registry_proxy import RegistryProxy
 from tests.support.repos import STITCH
 
 BREAKS_TRIED = 2
+_PYTHON_HOSTS = ("github.com", "releases.astral.sh")  # uv asks them first, and can do without
 
 
 class OutOfTime(BaseException):
@@ -111,6 +112,7 @@ def _recording(attempt: Attempt, proxy: RegistryProxy, seconds: int) -> Iterator
         attempt.outcome = "out of time"
     finally:
         signal.alarm(0)
-        # uv asks GitHub for a Python first, and that alone stops nothing.
-        needed = (host for host in proxy.refused if host != "github.com" or host in attempt.why)
+        needed = (
+            host for host in proxy.refused if host not in _PYTHON_HOSTS or host in attempt.why
+        )
         attempt.refused = sorted(set(needed))

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+from collections.abc import Collection
 from dataclasses import replace
 
 from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition, Step
@@ -21,7 +22,7 @@ _SHELLS = {
 }
 
 
-def as_runnable(step: Step, job: JobDefinition) -> Step:
+def as_runnable(step: Step, job: JobDefinition, files: Collection[str] | None) -> Step:
     """What an earlier step hands on becomes a variable. Any other unknown value is empty."""
 
     def filled(text: str) -> str:
@@ -33,6 +34,9 @@ def as_runnable(step: Step, job: JobDefinition) -> Step:
         env["REPOSITORY_LINK"] = f"{_OUTER_WORKSPACE}/{filled(job.checkout)}"
         if cwd.startswith(".."):
             cwd = posixpath.normpath(f"{env['REPOSITORY_LINK']}/{cwd}")
+    is_inside = re.match(r"\w|\.\w", cwd)
+    if is_inside and files is not None and not any(path.startswith(f"{cwd}/") for path in files):
+        cwd = f"${{GITHUB_WORKSPACE}}/{cwd}"  # a step makes it, so the check cannot start there
     return _in_bash(replace(step, run=filled(step.run), cwd=cwd, env=env))
 
 

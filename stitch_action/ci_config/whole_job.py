@@ -25,7 +25,9 @@ def check_of_whole_job(
 ) -> Check:
     """The name of the failed step, its command, and the tools whose errors are in the log come from
     the forge: they only choose among the job's lines."""
-    steps = reader.steps(replace(job, steps=tuple(as_runnable(step, job) for step in job.steps)))
+    steps = reader.steps(
+        replace(job, steps=tuple(as_runnable(step, job, reader.files) for step in job.steps))
+    )
     failed = _likeliest(steps, failed_places(job.steps, step_name, command))
     lines = list(_runnable_lines(job, steps, failed))
     culprit = _culprit(lines, command if job.one_shell else "", tools)

@@ -22,6 +22,7 @@ exec python -m pip "$@"
 _SCRIPTS = {
     **dict.fromkeys(("pip", "pip3"), _PIP),
     "uvx": 'exec UV tool run "$@"',
+    "nvm": '[ "$1" != which ] || command -v node',  # its version is read from the script
     "corepack": 'case $1 in enable | prepare | install | use) ;; *) exec "$@" ;; esac',
     "rustup": '[ "$1" != run ] || { shift 2; exec "$@"; }',
     # No one is root in here. If a system package was needed, the check will show it.

@@ -1,6 +1,7 @@
 """A job's steps, known or not, as they really run in the sandbox."""
 
 import secrets
+import shutil
 from unittest.mock import Mock
 
 import pytest
@@ -31,6 +32,7 @@ def replay(checkout):
             check = check_for_job(
                 *(folder_reader(checkout.path), Config(), *place, "ci", step, command),
                 run=CiRun("7", "acme/widgets", SHA, branch, "main"),
+                files=["README", *(files or {})],
                 whole_job=True,
             )
             return sandbox.prepare(check, {}), lambda: sandbox.run(check)
@@ -93,6 +95,17 @@ def test_a_build_is_repeated_and_only_a_step_that_once_passed_can_fail_the_check
 
     checkout.write({"source": ""})
     assert (run().passed, run().output) == (False, "no source\n")
+
+
+def test_a_check_in_a_folder_that_a_repeated_step_makes(replay, checkout):
+    steps = [
+        {"run": "nvm use --silent node; mkdir out; cp README out"},
+        {"name": "It", "run": "cat README", "working-directory": "out"},
+    ]
+    problem, run = replay({"steps": steps}, "It")
+    shutil.rmtree(checkout.path / "out")
+
+    assert (problem, run().output) == ("", "A project\n")
 
 
 def test_a_value_from_one_run_does_not_decide_the_next(replay, checkout):

@@ -280,6 +280,7 @@ TOOLCHAINS = (
         "node",
         "node",
         "",
+        in_script=r"\bnvm (?:install|use) (?:--\S+ )*(v?[\d.]+)",
         actions={"actions/setup-node": "node-version", "pnpm/setup": "runtime"},
         images=(rf"node{_TAG}",),
         pins=((".nvmrc .node-version", _WHOLE_FILE),),
