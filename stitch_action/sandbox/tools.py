@@ -23,6 +23,7 @@ _NODE = f"node-linux-{'arm64' if 'a' in platform.machine() else 'x64'}"
 PYPI_TOOLS = frozenset(tool.program for tool in TOOLS if tool.package.startswith("pypi:"))
 # A version may come from a log, so it can be nothing but a version.
 VERSION = re.compile(r"\d+(\.\d+){0,3}(-?(a|b|rc|alpha|beta|post|dev)\.?\d+)?")
+MAX_PLUG_INS = 20
 
 
 class _Registry(NamedTuple):
@@ -121,7 +122,7 @@ class Toolbox:
         needed = [p for each in records for old, p in each.undeclared if re.fullmatch(old, version)]
         for file, pattern in (each.plug_ins for each in records if each.plug_ins):
             settings = read_text(folder_reader(self.root), check.cwd, file) or ""
-            for name in dict.fromkeys(re.findall(pattern, settings, re.M)):
+            for name in dict.fromkeys(re.findall(pattern, settings, re.M)[:MAX_PLUG_INS]):
                 needed.append(":".join(filter(None, (name, self.pin(check, name)))))
         return needed
 

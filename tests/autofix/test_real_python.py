@@ -144,6 +144,18 @@ def test_the_release_that_ci_used_and_not_the_one_on_path(repo, tmp_path, check,
     assert repo.read("a.py") == LIKED_BY_OLD_BLACK + NEAT
 
 
+def test_the_release_that_was_the_newest_when_the_log_was_written(repo, tmp_path):
+    commit(repo, {"a.py": LIKED_BY_OLD_BLACK + UGLY, "b.py": LIKED_BY_OLD_BLACK + NEAT})
+    lines = output_of(repo, "uvx -q black@23.3.0 --check .").splitlines()
+    log = tmp_path / "ci.log"
+    log.write_text("".join(f"2023-06-01T10:00:00.0000000Z {line}\n" for line in lines))
+
+    done = repo.stitch("run", "--log", log, "--check", "black --check .", "--output", "json").json
+
+    assert (done["proof"], done["files_changed"]) == ("local", ["a.py"])
+    assert "It ran with black 23.3.0" in done["reason"]
+
+
 UNPINNED = {
     "tox -e lint": {"tox.ini": TOX.replace("==23.1.0", "")},
     "nox -s lint": {

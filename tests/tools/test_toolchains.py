@@ -75,6 +75,8 @@ def reader(files):
             "8.0",
         ),
         ("ruby", "ruby/setup-ruby@v1", {}, {".ruby-version": "ruby-3.2.2\n"}, "3.2.2"),
+        ("node", "actions/checkout@v4", {}, {".nvmrc": "\ufeff# ours\r\n20 # LTS\r\n"}, "20"),
+        ("node", "actions/checkout@v4", {}, {".nvmrc": f"20 {'#' * 100}\nmore"}, ""),
         ("ruby", "ruby/setup-ruby@v1", {"ruby-version": "jruby-9.4"}, {}, "jruby-9.4"),
         ("php", "shivammathur/setup-php@v2", {"php-version": "8.1"}, {}, "8.1"),
         (

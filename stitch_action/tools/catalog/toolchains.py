@@ -44,9 +44,9 @@ class Toolchain:
         return self.programs.split()[0]
 
 
-_WHOLE_FILE = r"\A\s*([^\s#\[]+)\s*(?:#.*\s*)*\Z"
+_WHOLE_FILE = r"\A(?:\s*+#.*+)*+\s*+([^\s#\[]++)(?:\s*+#.*+)*+\s*+\Z"
 _TAG = r":(\d+(?:\.\d+)*)?.*"
-_SDK_VERSION = r'"sdk"\s*:\s*\{[^}]*?"version"\s*:\s*"'
+_SDK_VERSION = r'"sdk"\s*:\s*\{[^}]{0,500}?"version"\s*:\s*"'
 _CHANNEL = r"""^channel *= *["']([^"']+)"""
 # conda-forge has no Composer, so the sandbox downloads it from its makers.
 _COMPOSER = """set -e
