@@ -13,7 +13,7 @@ from stitch_action.sandbox.cutoff import has_uv_lock, run_as_of
 from stitch_action.sandbox.isolation import Isolation
 from stitch_action.sandbox.process import shell_arguments
 from stitch_action.sandbox.toolchains import JobToolchains, toolchain_variables
-from stitch_action.sandbox.tools import programs_in
+from stitch_action.sandbox.tools import first_words
 
 
 class Machine:
@@ -71,7 +71,7 @@ class JobEnvironment:
     def _run(self, step: Check, settings: dict[str, str], *, is_locked: bool) -> CommandResult:
         """Installs each toolchain that the script names, or calls for as it runs, and retries."""
         toolchains, placeholders = self.toolchains, self.machine.placeholders
-        toolchains.provide_for(programs_in(step.run), step.cwd)
+        toolchains.provide_for(first_words(step.run), step.cwd)
         while True:
             shims.called_placeholders(placeholders)
             result = run_as_of(self._ran_at, is_locked, lambda c: self._execute(step, settings | c))

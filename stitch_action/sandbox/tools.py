@@ -52,6 +52,7 @@ _REGISTRIES = {
         '\'exec "$GEM_HOME/gems/bin/{tool}" "$@"\' > bin/{tool} && chmod +x bin/{tool}',
         *("bin", "{}:{}", "{}"),
     ),
+    "go": _Registry('GOBIN="$PWD/bin" go install {wanted}', "bin", "{}@{}", "{}@latest"),
     "composer": _Registry(
         "echo '{{}}' > composer.json && "
         "composer require --no-interaction --no-plugins --no-scripts {wanted}",
@@ -137,10 +138,13 @@ def shows_version(said: CommandResult, version: str) -> bool:
     return said.passed and bool(re.search(wanted, said.output))
 
 
+def first_words(script: str) -> list[str]:
+    return list(dict.fromkeys(each.words[0] for each in shell.commands(script) if each.words))
+
+
 def programs_in(script: str) -> list[str]:
     """What a script expects to find on PATH."""
-    first_words = (command.words[0] for command in shell.commands(script) if command.words)
-    return list(dict.fromkeys(word for word in first_words if re.fullmatch(r"\w[\w.+-]*", word)))
+    return [word for word in first_words(script) if re.fullmatch(r"\w[\w.+-]*", word)]
 
 
 def commands_behind(check: Check, root: Path) -> tuple[Command, ...]:

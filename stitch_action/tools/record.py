@@ -104,7 +104,7 @@ class Tool:
     aliases: tuple[str, ...] = ()  # other programs and subcommands that start it
     plugin: Plugin | None = None  # then `name` is the build tool and the task that fixes
     check: str = ""  # the command for a project whose `.stitch.yml` only hints at the tool
-    package: str = ""  # as `pypi:NAME`, or npm, gem or composer. Only such a tool is ever fetched.
+    package: str = ""  # as `pypi:NAME`, or npm, gem, go, composer. Only such a tool is fetched.
     standalone: bool = False  # a linter that needs none of the project's packages
     hooks: str = ""  # its pre-commit ids, if not its name
     settings: str = ""  # globs for its settings, ignore and baseline files

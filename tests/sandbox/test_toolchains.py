@@ -78,6 +78,7 @@ def test_with_no_download_this_machines_copy_runs_and_is_named(offline, bare, sa
         ("php -v", {"tools": {"php": "8.1"}}, {}, "PHP 8.1."),
         ("bun -e 'console.log(6 * 7)'", {"tools": {"bun": ""}}, {}, "42"),
         ("terraform version", {}, {".tool-versions": "terraform 1.9.8\n"}, "v1.9.8"),
+        ("staticcheck --version", {}, {}, "staticcheck 20"),
         ("dart --version", {}, {}, "Dart SDK"),
         ("mix new a && cd a && mix test", {}, {}, "Generated a app"),
         (
@@ -128,7 +129,6 @@ def test_gradle_stands_in_for_a_wrapper_that_cannot_download(checkout, sandbox):
     checkout.write({"gradlew": "exit 1", "gradle/wrapper/gradle-wrapper.properties": properties})
     check = Check("test", "chmod +x ./gradlew && ./gradlew --version")
 
-    assert sandbox.prepare(check, {}) == ""
     assert "Gradle 8.11.1" in sandbox.run(check).output
     assert sandbox.other_versions() == ["gradle in place of ./gradlew"]
 

@@ -125,6 +125,7 @@ TOOLS = (
     Tool(
         "staticcheck",
         Role.LINT,
+        package="go:honnef.co/go/tools/cmd/staticcheck",
         settings="staticcheck.conf",
         suppressions=r"lint\s*:\s*(?:file-)?ignore",
     ),
