@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 from stitch_action.config.loading import read_config
 from stitch_action.config.settings import Settings, resolve_settings, secret, variable
@@ -17,7 +18,7 @@ from stitch_action.lifecycle.options import Options
 from stitch_action.lifecycle.remote import Remote
 from stitch_action.lifecycle.screening import FIX_BRANCH_PREFIX
 from stitch_action.network import CA_VARIABLES
-from stitch_action.results import Usage
+from stitch_action.results import PatchSource, Usage
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class Connection:
     @property
     def may_have_fixes(self) -> bool:
         """False if there is plainly nothing to clean up, so that git can stay closed."""
-        return self.has_opened_ledger or self._has_fix_branches
+        deliveries = map(self.settings.config.delivery_for, get_args(PatchSource))
+        return self.has_opened_ledger or "comment" in deliveries or self._has_fix_branches
 
     @functools.cached_property
     def _has_fix_branches(self) -> bool:

@@ -90,5 +90,5 @@ def _clean_up(context: Context, result: FixResult) -> None:
     with contextlib.suppress(FixError):
         if result.fix_branch == context.target:
             end_fix(context, APPLIED, keeps_comment=True)
-        if context.may_have_fixes:
+        if context.is_fork or context.may_have_fixes:  # a fork's fix has no branch
             clean_up_all(context)

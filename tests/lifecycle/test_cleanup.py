@@ -91,6 +91,15 @@ def test_what_a_person_has_touched_stays(github):
     assert [pull.state for pull in github.fix_pulls] == ["open", "open"]
 
 
+def test_a_fix_with_no_branch_is_withdrawn_too(gitlab):
+    theirs = gitlab.start(LINT_ONLY, config={"delivery": "comment"}).propose(UNUSED_IMPORT)
+    gitlab.drain()
+    gitlab.forge.close_pull(theirs)
+    gitlab.forge.retry_stitch()
+    gitlab.drain()
+    assert ("withdrew" in theirs.comments[0].body, fates(gitlab)) == (True, ["overtaken"])
+
+
 def test_clean_up_needs_no_ledger(make_team):
     team = make_team("github", notes=False)
     theirs = team.start(LINT_ONLY).propose(UNUSED_IMPORT)
