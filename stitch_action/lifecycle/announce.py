@@ -15,7 +15,7 @@ from stitch_action.lifecycle.ledger import Entry
 from stitch_action.lifecycle.markers import fix_marker
 from stitch_action.lifecycle.outcomes import Outcome, unique
 from stitch_action.lifecycle.polling import grace_seconds, wait_until
-from stitch_action.lifecycle.show import show_result
+from stitch_action.lifecycle.show import patch_on_offer, show_result
 from stitch_action.lifecycle.state import State
 from stitch_action.report.notifications import notify
 from stitch_action.report.pull_request import Situation, pull_request_text
@@ -37,7 +37,9 @@ def announce(
     if context.settings.dry_run:
         return result
     fix, problems = state.fix, []
-    result = show_result(context, fix, result, _completed(context, fix, result, situation))
+    situation = _completed(context, fix, result, situation)
+    result = show_result(context, fix, result, situation)
+    offered = replace(result, diff=patch_on_offer(result, situation))
     try:
         for outcome in [*state.outcomes(state.failures), *on_fix]:
             account = Account.of(context, outcome.failure, fix)
@@ -46,9 +48,8 @@ def announce(
                 news = replace(news, mr_url=result.mr_url, fix_branch=result.fix_branch)
                 problems += _notify_of_escalation(account, news)
             if outcome.is_news and not outcome.is_recorded and outcome.result.status != "rerun":
-                account.record(
-                    outcome, *((fix.name, fix.head) if fix and outcome in on_fix else ())
-                )
+                place = (fix.name, fix.head) if fix and outcome in on_fix else ()
+                account.record(_with_patch_on_offer(outcome, offered, bool(place)), *place)
     except GitError as error:
         problems.append(f"The ledger could not be reached. {error}")
     return _with_problems(result, problems)
@@ -108,6 +109,16 @@ def put_pull(
         reason = f"The patch is on {fix.name}. {refusal} Open it yourself: {compare}"
         return result.escalated(Escalation.PULL_REQUEST_REFUSED, reason), fix.pull
     return replace(result, mr_url=pull.url), pull
+
+
+def _with_patch_on_offer(outcome: Outcome, offered: FixResult, is_on_fix: bool) -> Outcome:
+    """The ledger names only the patch that the author is offered, since commands and clean-up go
+    by it. Another failure's patch may have to wait for its turn."""
+    own = outcome.result
+    if offered.diff and (is_on_fix or (own.diff and own.diff in offered.diff)):
+        own = replace(own, diff=offered.diff, patch_source=offered.patch_source)
+        return replace(outcome, result=own)
+    return replace(outcome, result=replace(own, diff=""))
 
 
 def _completed(

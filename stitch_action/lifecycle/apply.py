@@ -28,11 +28,14 @@ _NO_FIX = "There is no fix on offer for this commit. `/stitch fix` asks for one.
 def apply_fix(context: Context) -> FixResult:
     """Raises SkipError with the reason, where it does not."""
     _require_pushable(context)
-    tree, trailers = _offered(context)
+    offer = latest_offer(context.ledger.entries, context.target, context.origin.sha)
+    tree, trailers = _offered(context, offer)
     git, target, parent = context.remote.git, context.target, trailers.base or context.origin.sha
     paths = git.fields("diff-tree", "-r", "-z", "--name-only", parent, tree)
     paths = [path for path in paths if not path.startswith(".stitch/")]
-    failures = context.runs.failures()
+    fixed = {job.fingerprint for job in trailers.fixed_jobs}
+    fixed |= {entry.fingerprint for entry in offer.outcomes} if offer else set()
+    failures = [failure for failure in context.runs.failures() if failure.fingerprint in fixed]
     result = FixResult(
         "fixed",
         "",
@@ -76,19 +79,23 @@ def _require_pushable(context: Context) -> None:
         )
 
 
-def _offered(context: Context) -> tuple[str, Trailers]:
+def _offered(context: Context, offer: Offer | None) -> tuple[str, Trailers]:
     """The tree with the fix, and what is known of it."""
+    if offer and offer.fate:
+        raise SkipError(_NO_FIX)
     remote, fix = context.remote, find_fix(context)
-    offer = latest_offer(context.ledger.entries, context.target, context.origin.sha)
     if offer and offer.outcomes and not offer.stands:
         raise SkipError("CI failed on that fix, so it is not on offer. `/stitch fix` tries again.")
     remote.fetch(context.origin.sha, depth=RECENT_COMMITS)
-    is_review = offer and offer.stands and offer.outcomes[-1].code == Escalation.NEEDS_REVIEW
+    last = offer.outcomes[-1] if offer and offer.stands else None
+    is_review = last is not None and last.code == Escalation.NEEDS_REVIEW
     # A patch for review that followed a failed fix stands only in the comment.
     if fix and (fix.trailers.review or not is_review):
         remote.fetch_missing(fix.trailers.base or fix.head)
-        return remote.git.text("rev-parse", f"{fix.head}^{{tree}}"), fix.trailers
-    if offer is None or offer.fate or not offer.stands:
+        is_proven = last is None or last.proof != "none"  # CI may have found it to be only a part
+        trailers = fix.trailers if is_proven else replace(fix.trailers, proof="none")
+        return remote.git.text("rev-parse", f"{fix.head}^{{tree}}"), trailers
+    if offer is None or not offer.stands:
         raise SkipError(_NO_FIX)
     if fix:
         trailers = replace(fix.trailers, proof="none", source="model")

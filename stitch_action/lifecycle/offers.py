@@ -45,7 +45,9 @@ class Offer:
 
 
 def offers_patch(entry: Entry) -> bool:
-    return entry.status == "fixed" or entry.code in _STILL_OFFERED
+    if entry.version == 1:  # it names no patch
+        return entry.status == "fixed" or entry.code in _STILL_OFFERED
+    return entry.status == "fixed" or bool(entry.patch)
 
 
 def read_offers(entries: Iterable[Entry]) -> list[Offer]:

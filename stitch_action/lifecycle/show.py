@@ -59,7 +59,7 @@ def show_result(
     if not (conversation := context.conversation):
         return result
     is_suggestion = delivery_for(context, result.patch_source) == "suggestion"
-    if is_suggestion and _is_on_offer(result, situation) and not (fix and fix.pull):
+    if is_suggestion and _may_suggest(result, situation) and not (fix and fix.pull):
         if situation.awaits_ci and result.patch_source != "tool":
             situation = replace(situation, will_suggest=True)
         else:
@@ -83,6 +83,14 @@ def proof_in_comment(context: Context, fix: FixBranch) -> Proof | None:
     return None
 
 
+def patch_on_offer(result: FixResult, situation: Situation) -> str:
+    """The diff that the author is asked to take. Of those that build on a fix which CI turned
+    down, only one for review is."""
+    code = result.escalation_reason_code
+    stands = situation.patch_is_on_branch or code == Escalation.NEEDS_REVIEW
+    return result.diff if stands and code not in _HELD_BACK else ""
+
+
 def _marker(fix: FixBranch | None, result: FixResult, situation: Situation) -> str:
     if fix:
         return _offered(fix, result.proof) if situation.is_final else ""
@@ -94,10 +102,10 @@ def _offered(fix: FixBranch, proof: Proof) -> str:
     return f"<!-- stitch:offered {fix.head} {proof} -->"
 
 
-def _is_on_offer(result: FixResult, situation: Situation) -> bool:
-    """Whether it has a patch for the pull request's head, which the author is asked to take."""
+def _may_suggest(result: FixResult, situation: Situation) -> bool:
+    """Whether the patch on offer is for the pull request's head."""
     is_for_head = situation.patch_is_on_branch and not result.fallback
-    return bool(result.diff) and is_for_head and result.escalation_reason_code not in _HELD_BACK
+    return is_for_head and bool(patch_on_offer(result, situation))
 
 
 def _with_suggestions(

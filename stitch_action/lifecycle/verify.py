@@ -190,9 +190,10 @@ def _describe(context: Context, state: State, verdict: FixResult) -> FixResult:
 
 def _left_off_the_branch(result: FixResult) -> FixResult:
     """Only a job that the branch claims is fixed. `delivery` may keep another's patch off it."""
-    if result.status != "fixed":
-        return result
-    return FixResult("skipped", "Its patch is not pushed. Take this fix, and it is shown next.")
+    reason = "Its patch is not pushed. Take this fix, and it is shown next."
+    if result.status == "fixed":
+        return FixResult("skipped", reason)
+    return replace(result, reason=f"{reason} {result.reason}") if result.diff else result
 
 
 def _announce_fix(context: Context, state: State, result: FixResult) -> FixResult:

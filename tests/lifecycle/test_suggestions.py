@@ -4,6 +4,8 @@ import subprocess
 from pathlib import Path
 
 from tests.lifecycle.team import BUG, GOOD, LINT, PROJECT, TEST, UNUSED_IMPORT, change, edit
+from tests.lifecycle.test_cleanup import fates
+from tests.lifecycle.test_commands import NEW_TEST, say
 from tests.support.repos import Repo
 
 SUGGEST = {"delivery": "suggestion"}
@@ -97,6 +99,21 @@ def test_a_tools_fix_stays_on_offer_when_ci_then_finds_another_fault(github):
         True,
     )
     assert [comment.path for comment in forge.suggestions(theirs)] == ["new.py"]
+
+    assert "is committed" in say(github, theirs, "/stitch apply")
+    assert (forge.files("feature")["new.py"], fates(github)) == (b"", ["applied"])
+
+
+def test_a_patch_that_waits_for_its_turn_is_not_the_one_applied(make_team):
+    team = make_team("github", token="default")
+    forge = team.start({"test": TEST, "lint": LINT}, config=SUGGEST).forge
+    theirs = team.propose({**BUG, "new.py": "import os\n"})
+    team.answers(NEW_TEST, NEW_TEST)
+    team.drain()
+    assert "`test`. Its patch is not pushed" in comment_on(theirs)
+    say(team, theirs, "/stitch apply")
+    commit = forge.git("show", "--format=%s", "--name-only", "feature")
+    assert (commit, fates(team)) == ("Fix lint errors in new.py\n\nnew.py", ["applied"])
 
 
 def test_the_default_branch_gets_a_pull_request(github):
