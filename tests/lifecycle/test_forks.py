@@ -37,6 +37,16 @@ def test_a_printed_diff_becomes_suggestions(team):
     assert_left_alone(team)
 
 
+def test_a_closed_merge_request_loses_its_suggestions_when_the_job_next_runs(gitlab):
+    forge = gitlab.start({"format": "ruff format --diff ."}, on="pull_request").forge
+    theirs = forge.fork_pull({"new.py": "x=1\n"})
+    gitlab.drain()
+    forge.close_pull(theirs)
+    forge.retry_stitch()
+    gitlab.drain()
+    assert (forge.suggestions(theirs), "withdrew" in theirs.comments[0].body) == ([], True)
+
+
 def test_the_jobs_own_patch_becomes_suggestions(github):
     forge = with_step(github, on="pull_request").forge
     theirs = forge.fork_pull(UNUSED_IMPORT, "fix")
