@@ -289,6 +289,9 @@ class Forge(Protocol):
     def open_pulls(self, base: str | None = None) -> list[PullRequest]:
         """The newest MAX_OPEN_PULLS that are open, into `base` or any branch, without forks'."""
 
+    def recent_pulls(self) -> list[PullRequest]:
+        """The newest MAX_OPEN_PULLS in any state."""
+
     def open_pull(self, head: str, base: str, title: str, body: str, *, draft: bool) -> PullRequest:
         """Returns the open one if there is one already. Where drafts are not offered, the title
         says that it is one."""

@@ -5,13 +5,13 @@ An answer is the only record that a command was dealt with. Its first line names
 
 import contextlib
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 from stitch_action.boundary import describe
 from stitch_action.errors import FixError
-from stitch_action.forges.protocol import Comment, PullRequest, RefusedError
+from stitch_action.forges.protocol import Comment, Forge, PullRequest, RefusedError
 from stitch_action.lifecycle.apply import apply_fix
 from stitch_action.lifecycle.asked import head_to_replace
 from stitch_action.lifecycle.cleanup import clean_up_all
@@ -21,7 +21,7 @@ from stitch_action.lifecycle.fix_branch import SkipError, name_for_fix
 from stitch_action.lifecycle.history_sync import save_history
 from stitch_action.lifecycle.loop import run_loop
 from stitch_action.lifecycle.offers import latest_offer
-from stitch_action.lifecycle.pinning import context_as_seen, require_fix_as_seen
+from stitch_action.lifecycle.pinning import NothingFailedError, context_as_seen, require_fix_as_seen
 from stitch_action.lifecycle.screening import OPT_OUT_LABEL, origin_run_id
 from stitch_action.lifecycle.trailers import read_trailers
 from stitch_action.report.escaping import for_prose
@@ -61,12 +61,17 @@ def obey_new_commands(
 
 
 def _is_from_stitch(connection: Connection, pull: PullRequest, comment: Comment) -> bool:
-    """A personal token's account is a person's too. It counts as one where the work is its own."""
-    forge = connection.forge
-    if not forge.is_own_account(comment.author):
-        return False
+    forge, login = connection.forge, comment.author
+    return forge.is_own_account(login) and login not in _people(forge, pull)
+
+
+def _people(forge: Forge, pull: PullRequest) -> Iterator[str]:
+    """Accounts that have done what stitch never does. A personal token's may be among them."""
     run_id = origin_run_id(pull.head)
-    return comment.author != (forge.run(run_id).actor if run_id else pull.author)
+    yield forge.run(run_id).actor if run_id else pull.author
+    if head := forge.branch_head(forge.repository().default_branch):
+        yield forge.commit(head).author
+    yield from (each.author for each in forge.recent_pulls() if not origin_run_id(each.head))
 
 
 def _marker(comment: Comment) -> str:
@@ -115,13 +120,16 @@ class GivenCommand:
             raise
 
     def _fix(self, pull: PullRequest) -> FixResult:
-        context = context_as_seen(self.connection, pull, self.comment)
+        try:
+            context = context_as_seen(self.connection, pull, self.comment)
+        except NothingFailedError as nothing:
+            self._resume(pull)
+            raise SkipError(f"{nothing} stitch will look at the next failure.") from None
         is_begun = any(entry.comment == self.comment.id for entry in context.ledger.entries)
         if origin_run_id(pull.head) and not is_begun:
             require_fix_as_seen(context, self.comment)
         clean_up_all(context)  # what people did with the earlier fix is no verdict on the next
-        if OPT_OUT_LABEL in pull.labels:
-            context.forge.set_label(pull, OPT_OUT_LABEL, present=False)
+        self._resume(pull)
         self._answer(pull, FixResult("skipped", "stitch is trying again."), _UNFINISHED)
         ref = f"refs/heads/{name_for_fix(context)}"
         earlier = context.remote.refs(ref).get(ref, "")
@@ -137,6 +145,10 @@ class GivenCommand:
                 run_loop(context)  # shows the earlier fix again
             return replace(result, reason=f"{result.reason} The earlier fix is unchanged.")
         return result
+
+    def _resume(self, pull: PullRequest) -> None:
+        if OPT_OUT_LABEL in pull.labels:
+            self.connection.forge.set_label(pull, OPT_OUT_LABEL, present=False)
 
     def _stop(self, pull: PullRequest) -> FixResult:
         self.connection.forge.set_label(pull, OPT_OUT_LABEL, present=True)

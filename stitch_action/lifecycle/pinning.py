@@ -15,6 +15,10 @@ from stitch_action.lifecycle.screening import origin_run_id
 _MOVED = "The {} has changed since that comment, so nothing was done. Look, and comment again."
 
 
+class NothingFailedError(SkipError):
+    """The pull request's head has no failed run."""
+
+
 def context_as_seen(connection: Connection, pull: PullRequest, comment: Comment) -> Context:
     """For the failure on the pull request's head, or the one that it is stitch's fix for."""
     run_id = origin_run_id(pull.head)
@@ -31,9 +35,9 @@ def require_fix_as_seen(context: Context, comment: Comment) -> None:
 def _failed_run(connection: Connection, pull: PullRequest, comment: Comment) -> Run:
     runs = list(filter(is_ci, connection.forge.runs_on(pull.head, pull.head_sha)))
     if not runs:
-        raise SkipError("No CI has run on the latest commit, so there is nothing to fix.")
+        raise NothingFailedError("No CI has run on the latest commit, so there is nothing to fix.")
     if min(run.created_at for run in runs) >= comment.created_at:
         raise SkipError(_MOVED.format("branch"))
     if failed := next((run for run in newest(runs) if run.state == "failure"), None):
         return failed
-    raise SkipError("Nothing has failed on the latest commit so far.")
+    raise NothingFailedError("Nothing has failed on the latest commit so far.")

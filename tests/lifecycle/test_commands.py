@@ -80,6 +80,16 @@ def test_apply_is_for_writers_and_commits_the_fix_once(team):
     assert ("applied" in theirs.comments[0].body, forge.quick_actions) == (True, [])
 
 
+def test_the_person_who_owns_the_token_may_stop_and_resume_on_a_green_head(github):
+    forge = github.start(LINT_ONLY).forge
+    owner = forge.tokens["pat"].login
+    forge.close_pull(github.propose({"old.txt": "old\n"}, "earlier", author=owner))
+    theirs = github.propose({"notes.txt": "more\n"})
+    assert "has stopped" in say(github, theirs, "/stitch stop", owner)
+    assert "next failure" in say(github, theirs, "/stitch fix", owner)
+    assert theirs.labels == []
+
+
 def test_a_command_is_pinned_to_the_head_that_was_seen(github):
     forge = github.start(LINT_ONLY).forge
     theirs = github.propose(UNUSED_IMPORT)

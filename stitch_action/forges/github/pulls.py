@@ -27,6 +27,9 @@ class GitHubPulls:
         pulls = map(payloads.pull_from, self._list(query, MAX_OPEN_PULLS))
         return [pull for pull in pulls if base in (None, pull.base) and not pull.from_fork]
 
+    def recent_pulls(self) -> list[PullRequest]:
+        return list(map(payloads.pull_from, self._list({"state": "all"}, MAX_OPEN_PULLS)))
+
     def open_pull(self, head: str, base: str, title: str, body: str, *, draft: bool) -> PullRequest:
         def existing() -> shapes.GitHubPull | None:
             return next((p for p in self._from(head, "open") if p["base"]["ref"] == base), None)

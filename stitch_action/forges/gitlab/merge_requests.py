@@ -46,6 +46,9 @@ class GitLabMergeRequests(GitLabRepository):
         pulls = map(_pull_from, self._merge_requests(query, MAX_OPEN_PULLS))
         return [pull for pull in pulls if not pull.from_fork]
 
+    def recent_pulls(self) -> list[PullRequest]:
+        return list(map(_pull_from, self._merge_requests({}, MAX_OPEN_PULLS)))
+
     def open_pull(self, head: str, base: str, title: str, body: str, *, draft: bool) -> PullRequest:
         between = {"target_branch": base, "state": "opened"}
         text = {"title": drafts.marked(title, draft), "description": body}
