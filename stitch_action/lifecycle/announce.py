@@ -40,6 +40,8 @@ def announce(
     situation = _completed(context, fix, result, situation)
     result = show_result(context, fix, result, situation)
     offered = replace(result, diff=patch_on_offer(result, situation))
+    # A patch that builds on the fix, and is only shown, has that commit but no branch.
+    on_commit = (fix.name if result.fix_branch else "", fix.head) if fix else ()
     try:
         for outcome in [*state.outcomes(state.failures), *on_fix]:
             account = Account.of(context, outcome.failure, fix)
@@ -48,7 +50,7 @@ def announce(
                 news = replace(news, mr_url=result.mr_url, fix_branch=result.fix_branch)
                 problems += _notify_of_escalation(account, news)
             if outcome.is_news and not outcome.is_recorded and outcome.result.status != "rerun":
-                place = (fix.name, fix.head) if fix and outcome in on_fix else ()
+                place = on_commit if outcome in on_fix else ()
                 account.record(_with_patch_on_offer(outcome, offered, bool(place)), *place)
     except GitError as error:
         problems.append(f"The ledger could not be reached. {error}")

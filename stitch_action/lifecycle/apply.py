@@ -88,9 +88,10 @@ def _offered(context: Context, offer: Offer | None) -> tuple[str, Trailers]:
         raise SkipError("CI failed on that fix, so it is not on offer. `/stitch fix` tries again.")
     remote.fetch(context.origin.sha, depth=RECENT_COMMITS)
     last = offer.outcomes[-1] if offer and offer.stands else None
-    is_review = last is not None and last.code == Escalation.NEEDS_REVIEW
-    # A patch for review that followed a failed fix stands only in the comment.
-    if fix and (fix.trailers.review or not is_review):
+    # A patch that followed a failed fix may stand only in the comment.
+    is_review = last and last.code == Escalation.NEEDS_REVIEW
+    is_on_top = last and last.fix_commit and (is_review or not last.fix_branch)
+    if fix and (fix.trailers.review or not is_on_top):
         remote.fetch_missing(fix.trailers.base or fix.head)
         is_proven = last is None or last.proof != "none"  # CI may have found it to be only a part
         trailers = fix.trailers if is_proven else replace(fix.trailers, proof="none")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from stitch_action.lifecycle.announce import announce, put_pull
 from stitch_action.lifecycle.context import Context
+from stitch_action.lifecycle.delivery import with_fallback
 from stitch_action.lifecycle.fix_branch import FixBranch, earlier_attempts, patch_between
 from stitch_action.lifecycle.outcomes import Outcome, combined
 from stitch_action.lifecycle.state import State
@@ -29,6 +30,8 @@ def exhaust(context: Context, state: State) -> FixResult:
         result, _ = put_pull(context, fix, result, situation)
     elif not result.diff and _is_progress_by_tools(fix, outcomes):
         result, situation = _as_partial_fix(context, fix, result), Situation()
+    if result.diff and not situation.patch_is_on_branch:
+        result = with_fallback(result, f"The patch builds on {fix.name}, so pull that first.")
     return announce(context, state, result, situation, outcomes)
 
 

@@ -104,6 +104,26 @@ def test_a_tools_fix_stays_on_offer_when_ci_then_finds_another_fault(github):
     assert (forge.files("feature")["new.py"], fates(github)) == (b"", ["applied"])
 
 
+def test_apply_takes_a_partial_fix_that_has_no_branch(github):
+    forge = github.start({"lint": LINT}, config=SUGGEST).forge
+    theirs = github.propose({"new.py": "import os\n\nprint(missing)\n"})
+    github.drain()
+    assert (len(forge.suggestions(theirs)), github.fix_branches) == (1, [])
+    say(github, theirs, "/stitch apply")
+    assert (b"import" in forge.files("feature")["new.py"], fates(github)) == (False, ["applied"])
+
+
+def test_apply_takes_both_the_fix_branch_and_a_shown_patch_that_builds_on_it(github):
+    config = {"delivery": {"tool": "suggestion", "model": "comment"}}
+    forge = github.start({"test": f"{LINT} && {TEST}"}, config=config, replayable=False).forge
+    theirs = github.propose({**BUG, "new.py": "import os\n"})
+    github.answers(change(" + 1", ""))
+    github.drain()
+    assert f"builds on {github.fix_branches[0]}" in comment_on(theirs)
+    say(github, theirs, "/stitch apply")
+    assert (forge.runs[-1].branch, forge.runs[-1].state) == ("feature", "success")
+
+
 def test_a_patch_that_waits_for_its_turn_is_not_the_one_applied(make_team):
     team = make_team("github", token="default")
     forge = team.start({"test": TEST, "lint": LINT}, config=SUGGEST).forge
