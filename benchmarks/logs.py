@@ -86,10 +86,10 @@ def triage_scores(cases, max_chars, on_miss):
 def type_scores(cases, max_chars, on_miss):
     types, files = [], []
     for label, log in cases:
-        found = diagnose(log, max_chars=max_chars)
+        found = diagnose(log, max_chars=max_chars, guess_place=True)
         types.append(found.error_type in label["types"])
         if "file" in label:
-            files.append(any(each.file_path.endswith(label["file"]) for each in found.failures))
+            files.append(any(each.file_path.endswith(label["file"]) for each in found.failures[:1]))
         if not types[-1]:
             on_miss(label)
     return f"right type {sum(types)} of {len(types)}; right file {sum(files)} of {len(files)}"

@@ -49,7 +49,9 @@ def diagnose(
             baseline = diagnosis.Baseline(log)
     for number, name in enumerate(logs):
         with _opened(name) as log:
-            found = diagnosis.diagnose(log, max_chars=max_chars, baseline=baseline)
+            found = diagnosis.diagnose(
+                log, max_chars=max_chars, baseline=baseline, guess_place=True
+            )
         if output == "json":
             print_json({"log": well_formed(name), **asdict(found)})
         else:

@@ -10,6 +10,7 @@ from stitch_action.diagnosis.cleaning import cleaned, start_time
 from stitch_action.diagnosis.commands import type_of_job, type_of_step
 from stitch_action.diagnosis.diffs import printed_diff
 from stitch_action.diagnosis.excerpt import choose_excerpt, short_excerpt
+from stitch_action.diagnosis.guesses import likely_place, typed_by_place, with_place
 from stitch_action.diagnosis.hangs import with_hung_tests
 from stitch_action.diagnosis.identity import fingerprint
 from stitch_action.diagnosis.lines import Line, job_output, read_lines, subtracted
@@ -47,9 +48,13 @@ def diagnose(
     baseline: Baseline | None = None,
     command: str = "",
     timed_out: bool = False,
+    guess_place: bool = False,
 ) -> Diagnosis:
     """`log` is text, or its bytes in chunks: plain, gzipped or zipped. `command` printed it, if
-    the log does not say, and `timed_out` is the forge's word. All that is returned is redacted."""
+    the log does not say, and `timed_out` is the forge's word. All that is returned is redacted.
+
+    `guess_place` names a file where no tool's report does. That is for a reader: a repair compares
+    failures to prove a fix, and a guess must not count there."""
     pieces = unpacked(log)
     head = next(pieces)
     lines = read_lines(cleaned(chain([head], pieces)), baseline)
@@ -75,7 +80,10 @@ def diagnose(
         logged_at=start_time(head),
     )
     diagnosis = with_hung_tests(diagnosis, whole.output, timed_out)
-    return as_policy(diagnosis, output, found.is_precise)
+    diagnosis = as_policy(diagnosis, output, found.is_precise)
+    if place := likely_place(diagnosis, found.lines, found.steps, scores):
+        diagnosis = typed_by_place(diagnosis, place)
+    return with_place(diagnosis, place) if place and guess_place else diagnosis
 
 
 def _find(lines: Sequence[Line], steps: Sequence[LogStep]) -> _Findings:
@@ -117,4 +125,4 @@ def is_certain(found: Diagnosis) -> bool:
 @public
 def parse_ci_log(text: str) -> list[FailureInfo]:
     """The failures that a CI log, or a tool's plain output, reports."""
-    return list(diagnose(text).failures)
+    return list(diagnose(text, guess_place=True).failures)

@@ -22,6 +22,7 @@ _OUTCOMES = (
     (r"^FAIL\s.* \[(?:build|setup) failed\]", ErrorType.BUILD),
     (TESTS_FAILED + r"|(?i:\btests? failed|failed tests?\b)", ErrorType.LOGIC_ERROR),
     (r"(?i)compil(?:ation|e) ?(?:error|failed|failure)|could not compile", ErrorType.BUILD),
+    (r"(?i)could not (?:resolve|find) (?:artifact|dependenc)", ErrorType.BUILD),
 )
 _MENTIONS = (
     (
@@ -51,8 +52,8 @@ def likely_type(
 
 
 def _guess(failures: Sequence[FailureInfo], command: str) -> ErrorType | None:
-    """Remarks on lines of files are a linter's. An action that blames no file is set up wrong."""
-    remarks = (each for each in failures if each.line_number and not is_library(each.file_path))
+    """Remarks on files are a linter's. An action that blames no file is set up wrong."""
+    remarks = (each for each in failures if each.file_path and not is_library(each.file_path))
     if any(not (r.error_type or r.stack_trace or "fail" in r.error_message) for r in remarks):
         return ErrorType.LINT
     is_set_up = is_action(command) and not any(each.file_path for each in failures)

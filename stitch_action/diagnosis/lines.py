@@ -34,6 +34,7 @@ _PREFIX = re.compile(
       | (?!(?:error|warning|note|node):)
         @?[a-z][a-z0-9/_-]{0,60}(?::[a-z][a-z0-9-]{0,30}){1,3}:(?:\ |$)   # turbo
       | (?P<folder>[a-z][\w-]{0,40}(?:/[\w@-]{1,60}){1,4})\ [a-z][\w:-]{0,30}:(?:\ |$)  # pnpm
+      | \[(?:autobuild|build-std(?:out|err))\]\               # CodeQL
       | \[\d{1,2}\]\                                          # concurrently
       | \[?(?:\d{4}-\d\d-\d\d\ )?\d\d:\d\d:\d\d\]?\           # Jenkins, gulp
       | [\d:,.]{1,15}\ (?=\[(?:INFO|WARNING|ERROR)\])         # Maven, with times

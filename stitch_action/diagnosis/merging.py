@@ -9,7 +9,7 @@ from stitch_action.diagnosis.parsing import Report
 from stitch_action.diagnosis.paths import PathIndex, is_library, tidy_path
 from stitch_action.diagnosis.patterns import find_all
 from stitch_action.diagnosis.sampling import GAP
-from stitch_action.failures import FailureInfo
+from stitch_action.failures import ErrorType, FailureInfo
 
 _MAX_FAILURES = 5000
 _MAX_MESSAGE = 500
@@ -21,7 +21,19 @@ def merge_reports(reports: Sequence[Report]) -> list[FailureInfo]:
     distinct: dict[tuple[str, ...], FailureInfo] = {}
     for failure in map(_failure, _without_wrappers(_with_recaps_merged(reports))):
         distinct.setdefault((failure.tool, failure.summary), failure)
-    return [categorised(failure) for failure in _capped(list(distinct.values()))]
+    return _causes_first([categorised(failure) for failure in _capped(list(distinct.values()))])
+
+
+def _causes_first(failures: Sequence[FailureInfo]) -> list[FailureInfo]:
+    """One in the project's files comes before the hook or the task that only wraps it. Where a
+    tool says what failed, an exception that was merely logged comes last."""
+    is_explained = any(failure.category != ErrorType.UNKNOWN for failure in failures)
+
+    def rank(failure: FailureInfo) -> tuple[bool, bool]:
+        is_logged = failure.category == ErrorType.UNKNOWN and bool(failure.error_type)
+        return is_explained and is_logged, not failure.file_path or is_library(failure.file_path)
+
+    return sorted(failures, key=rank)
 
 
 def _with_recaps_merged(reports: Sequence[Report]) -> list[Report]:

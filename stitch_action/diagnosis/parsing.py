@@ -1,6 +1,5 @@
 """Parses the failure reports in a step's output, using the tools' log formats."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from functools import cached_property
 from itertools import chain
 
 from stitch_action.diagnosis.formats import MENTIONS
+from stitch_action.diagnosis.jvm import class_of_test, file_of_class, own_frames, without_frames
 from stitch_action.diagnosis.lines import Line, shape
 from stitch_action.diagnosis.paths import is_library
 from stitch_action.diagnosis.patterns import Groups, find, find_all, matches
@@ -153,35 +153,32 @@ def _completed(fields: Groups, form: Format, text: str, above: Groups) -> Groups
     installed: Groups = {}  # a place in installed code counts only if the report has no other
     if is_library(fields.get("file", "")):
         installed = {name: fields.pop(name) for name in ("file", "line") if name in fields}
-    for found in chain(_details(form, text), [installed, above]):
+    is_jvm = any("<package>" in pattern for pattern in form.details)
+    test_class = class_of_test(above | fields) if is_jvm else ""
+    for found in chain(_details(form, text, test_class), [installed, above]):
         if "file" in fields and "file" in found:
             found = {name: found[name] for name in found.keys() - {"line"}}
         fields = found | fields
+    if "file" not in fields and test_class:
+        fields["file"] = file_of_class(test_class, form.tool)
     if "file" not in fields and (form.vague or "test" in fields):
-        mentioned = (each for pattern in MENTIONS for each in _in_project(pattern, text))
+        prose = without_frames(text)
+        mentioned = (each for pattern in MENTIONS for each in _in_project(pattern, prose))
         fields |= next(mentioned, {})
     return fields
 
 
-def _details(form: Format, text: str) -> Iterator[Groups]:
+def _details(form: Format, text: str, test_class: str) -> Iterator[Groups]:
     for pattern in form.details:
-        yield next(iter(_in_project(pattern, text)), {})
+        yield next(iter(_in_project(pattern, text, test_class)), {})
     for pattern in form.last:
-        yield [{}, *_in_project(pattern, text)][-1]
+        yield [{}, *_in_project(pattern, text, test_class)][-1]
 
 
-def _in_project(pattern: str, text: str) -> Iterable[Groups]:
+def _in_project(pattern: str, text: str, test_class: str = "") -> Iterable[Groups]:
     """The matches that are not in installed code."""
     found = find_all(pattern, text)
     own = (each for each in found if not is_library(each.get("package") or each.get("file", "")))
-    return _in_own_package(list(own), text) if "<package>" in pattern else own
-
-
-def _in_own_package(frames: Sequence[Groups], text: str) -> list[Groups]:
-    """A JVM frame has no path that shows a library. The project's packages start like that of the
-    test, or the `main`, that the report's first line names."""
-    named = set(re.findall(r"\w+", text.partition("\n")[0]))
-    methods = (frame.get("package", "").split(".") for frame in reversed(frames))
-    entry = next((parts for parts in methods if named.intersection(parts[-2:])), [])
-    root = "".join(f"{part}." for part in entry[:-2][:2])
-    return [frame for frame in frames if frame.get("package", root).startswith(root)]
+    if "<package>" in pattern:
+        return own_frames(list(own), text.partition("\n")[0], test_class)
+    return own

@@ -16,7 +16,9 @@ LIBRARY = "|".join(
         *(language.library for language in LANGUAGES if language.library),
     )
 )
-FRAME = "|".join(pattern for language in LANGUAGES for pattern in language.frames)  # for RE2
+_FRAMES = [pattern for language in LANGUAGES for pattern in language.frames]
+# For RE2. The JVM's form is first: as Maven prints it, it would pass for JavaScript's.
+FRAME = "|".join(sorted(_FRAMES, key=lambda pattern: "<package>" not in pattern))
 # How the languages that have no module here write a frame.
 _OTHER_FRAME = r"\s*(?:at |from |[\w$./<]*@)?(?P<file>\S.*?\.[a-z]\w*):(?P<line>\d{1,9})"
 _PATH = r"(?<![\w./@\\-])([\w./@\\-]+\.\w+)(?:[:(](\d{1,9}))?"

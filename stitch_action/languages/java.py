@@ -109,7 +109,8 @@ class Java(Language):
     )
     library = (
         r"^(?:javax?|jakarta|jdk|sun|com\.sun\.(?:org|xml|net|tools)|kotlinx?|scala|groovy|sbt|[jm]unit|org\.(?:junit"
-        r"|opentest4j|assertj|hamcrest|mockito|testng|scalatest|gradle|codehaus\.groovy))\.[\w$]+\."
+        r"|opentest4j|assertj|hamcrest|mockito|testng|scalatest|gradle|codehaus\.(?:groovy|plexus)"
+        r"|apache\.maven|eclipse\.(?:aether|sisu)|jacoco))\.[\w$]+\."
     )
 
     def error_line(self, syntax: Syntax, content: bytes) -> int | None:

@@ -21,7 +21,8 @@ def place(extensions: str = r"\w+", path: str = PATH) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Format:
-    """Patterns are RE2. They capture `test`, `file`, `line`, `rule` and `message`.
+    """Patterns are RE2. They capture `test`, `file`, `line`, `rule` and `message`, and the
+    `suite` of a JVM test whose name lacks its class.
 
     A report is its `start` line and the lines that `body` or `until` take in. Each field comes
     from the first of `start`, `details`, `last` and `above` that captures it. A match in an

@@ -206,6 +206,7 @@ TOOLS = (
                 r"(?:-- )?Time elapsed: .*<<< (?:FAILURE|ERROR)!",
                 until=r"^\[(?:INFO|ERROR|WARNING)\]|Time elapsed: |^Results ?:|^Running ",
                 details=(_THROWN, _FRAME),
+                above=r"Tests run: .* <<< (?:FAILURE|ERROR)!(?: -+ in (?P<suite>[\w.$]+))?",
             ),
             Format(
                 "maven",

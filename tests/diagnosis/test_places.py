@@ -1,0 +1,131 @@
+"""The file that a diagnosis blames first. The output here is written out, not recorded."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from stitch_action import parse_ci_log
+from stitch_action.cli.diagnose import diagnose as diagnose_command
+from stitch_action.diagnosis import diagnose, resolve_paths
+from tests.diagnosis.runners import github
+
+WEBPACK = (
+    "WARNING in ./src/big.js 1:0-3\nexport 'a' was not found\n\n"
+    "ERROR in ./src/index.js 3:0-24\nModule not found: Can't resolve './x'"
+)
+LIBRARY_FRAME = "\tat io.dropwizard.Parser.build(Parser.java:277)"
+
+
+def first_place(output, command="./ci.sh"):
+    return next((failure.place for failure in parse_ci_log(github(output, command))), "")
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "place"),
+    [
+        ("npm run build", WEBPACK, "src/index.js"),
+        ("npm run build", "Failed to compile.\n\n./app/a.tsx:12:5\nType error: no", "app/a.tsx:12"),
+        ("cmake -B out", "CMake Error at CMakeLists.txt:12 (find_package):", "CMakeLists.txt:12"),
+        ("terraform validate", "Error: Unsupported\n\n  on main.tf line 3, in a:", "main.tf:3"),
+        ("terraform fmt -check", "modules/vpc/main.tf", "modules/vpc/main.tf"),
+        ("hadolint Dockerfile", "Dockerfile:3 DL3008 warning: Pin versions", "Dockerfile:3"),
+        ("./ci.sh", "Generating\n M api/generated.go\nRun make generate.", "api/generated.go"),
+        ("pnpm -r build", "apps/web build: Failed to load src/a.vue", "apps/web/src/a.vue"),
+        ("go test", "[FAIL] pays\n  /app/pay_test.go:6\n--- FAIL: TestAll", "/app/pay_test.go:6"),
+    ],
+)
+def test_where_no_format_gives_a_place_the_lines_near_the_cause_do(command, output, place):
+    assert first_place(output, command) == place
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Error: cannot load /app/node_modules/a/index.js",
+        "Error: cannot read /home/runner/.m2/settings.xml",
+        "Error: see /home/runner/work/_temp/a.sh and target/reports/a.html",
+        "Error: https://example.com/a/b.html says no",
+        "Error: Node.js is too old",
+        "Command failed: node scripts/build.js",
+        "warning: src/old.c is unused\nError: no licence",
+        "[INFO] Reading src/a.kt\nError: no licence",
+        "Loaded settings from config/a.yml\none\ntwo\nthree\nsomething broke",
+        "Copying src/a.py\ncurl: (6) Could not resolve host: example.com",
+        "java.lang.IllegalStateException: no\n\tat org.apache.maven.cli.Cli.main (Cli.java:4)",
+    ],
+)
+def test_a_file_that_is_not_to_blame_is_not_guessed(output):
+    assert first_place(output) == ""
+
+
+def test_a_guess_is_shown_to_a_reader_and_is_no_evidence_for_a_repair():
+    log = github(WEBPACK, "npm run build")
+    shown = json.loads(CliRunner().invoke(diagnose_command, ["--output=json", "-"], log).stdout)
+    assert [failure["file_path"] for failure in shown["failures"]] == ["src/index.js"]
+    assert not diagnose(log).failures
+    assert shown["fingerprint"] == diagnose(log).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "error_type"),
+    [
+        ("./ci.sh", "data/a.json: 'name' is a required property", "lint"),
+        ("./ci.sh", "test/pay.bats: wanted 3", "logic_error"),
+        ("acme/links@v2", "Errors in docs/a.md\n* [404] a link", "lint"),
+        ("./ci.sh", "##[error]'docs/a.md' links to nothing", "lint"),
+    ],
+)
+def test_the_blamed_file_suggests_a_type(command, output, error_type):
+    found = diagnose(github(output, command))
+    assert (found.error_type, found.confidence) == (error_type, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("output", "place"),
+    [
+        (
+            "tidy....Failed\n- hook id: tidy\n- files were modified by this hook\n"
+            "All changes made by hooks:\ndiff --git a/a.xml b/a.xml",
+            "a.xml",
+        ),
+        (
+            "shop.NoStockException: none\n\tat shop.Cart.add(Cart.java:4)\n"
+            "* What went wrong:\n> Could not publish",
+            "",
+        ),
+    ],
+    ids=["a file before its hook", "a task before a logged exception"],
+)
+def test_the_cause_comes_first(output, place):
+    assert first_place(output) == place
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "[ERROR] com.shop.CartTest.adds -- Time elapsed: 0.1 s <<< ERROR!",
+        "[ERROR] adds(com.shop.CartTest)  Time elapsed: 0.1 s  <<< ERROR!",
+        "[ERROR] Tests run: 1, Errors: 1 <<< FAILURE! - in com.shop.CartTest\n"
+        "[ERROR] adds  Time elapsed: 0.1 s  <<< ERROR!",
+        "com.shop.CartTest$Empty > adds() FAILED",
+    ],
+)
+def test_a_jvm_test_with_only_a_librarys_frames_is_placed_in_its_class(report):
+    file = "core/src/test/java/com/shop/CartTest.java"
+    found = diagnose(f"{report}\n    java.lang.IllegalStateException: no\n{LIBRARY_FRAME}")
+    assert [failure.place for failure in resolve_paths(found, [file]).failures] == [file]
+
+
+def test_another_project_under_a_shared_domain_is_a_library():
+    output = (
+        "org.apache.shop.CartTest > adds() FAILED\n    java.lang.IllegalStateException: no\n"
+        "\tat org.apache.commons.Validate.isTrue(Validate.java:9)\n"
+        "\tat org.apache.shop.Cart.add(Cart.java:4)"
+    )
+    assert first_place(output) == "Cart.java:4"
+
+
+def test_a_build_that_codeql_runs_is_read():
+    output = "[2026-01-02 03:04:05] [autobuild] [ERROR] /a/Cart.java:[8,5] cannot find symbol"
+    assert [(f.tool, f.place) for f in parse_ci_log(output)] == [("maven", "/a/Cart.java:8")]
