@@ -72,6 +72,11 @@ def is_action(command: str) -> bool:
     return re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+", command[:300]) is not None
 
 
+def only_sets_up(command: str) -> bool:
+    """Whether a step runs one of GitHub's own actions, which check no code."""
+    return command.startswith("actions/") and is_action(command)
+
+
 def type_of_job(lines: Sequence[Line]) -> ErrorType | None:
     """By the job's name. A job that is named for testing or building does much else."""
     named = (type_of_name(fact["name"]) for fact in facts(lines, "job name"))

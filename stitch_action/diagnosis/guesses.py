@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from stitch_action.diagnosis.commands import only_sets_up
 from stitch_action.diagnosis.lines import Line
 from stitch_action.diagnosis.merging import clipped
 from stitch_action.diagnosis.paths import base_name, is_library, tidy_path
@@ -11,7 +12,8 @@ from stitch_action.diagnosis.patterns import find_all, matches
 from stitch_action.diagnosis.scoring import error_weight
 from stitch_action.diagnosis.steps import LogStep
 from stitch_action.failures import GUESSED, Diagnosis, ErrorType, FailureInfo
-from stitch_action.languages import file_types, is_test_file
+from stitch_action.languages import is_test_file
+from stitch_action.languages.files import file_types
 
 _LINES_READ = 80
 _MAX_CHARS = 500
@@ -30,7 +32,7 @@ _NOT_IN_REPOSITORY = (
 )
 # A command names its script, and progress names whatever is being read.
 _BLAMES_NOTHING = (
-    r"^[>+$] |^\W*(?:INFO|DEBUG)\b"
+    r"^[>+$]+ |: \*\*\* \[|^\W*(?:INFO|DEBUG)\b"
     r"|(?i:\bcommand\b|\bexit(?:ed)? (?:with|code|status)|^\W*running\b)"
 )
 
@@ -40,7 +42,9 @@ def likely_place(
 ) -> FailureInfo | None:
     """None if a failure already has a file, or if the type says that no file is to blame."""
     kind = diagnosis.error_type
-    is_set_up = kind == ErrorType.CONFIG_CI and diagnosis.confidence > GUESSED
+    is_set_up = kind == ErrorType.CONFIG_CI and (
+        diagnosis.confidence > GUESSED or only_sets_up(diagnosis.failed_command)
+    )
     if kind.needs_no_patch or is_set_up or any(each.file_path for each in diagnosis.failures):
         return None
     printed = (n for step in steps for n in step.output if scores[n])

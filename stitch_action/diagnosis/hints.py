@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from stitch_action.diagnosis.commands import is_action
+from stitch_action.diagnosis.commands import is_action, only_sets_up
 from stitch_action.diagnosis.lines import Line, job_output, shape
 from stitch_action.diagnosis.paths import is_library
 from stitch_action.diagnosis.patterns import matches
@@ -53,6 +53,8 @@ def likely_type(
 
 def _guess(failures: Sequence[FailureInfo], command: str) -> ErrorType | None:
     """Remarks on files are a linter's. An action that blames no file is set up wrong."""
+    if only_sets_up(command):
+        return ErrorType.CONFIG_CI
     remarks = (each for each in failures if each.file_path and not is_library(each.file_path))
     if any(not (r.error_type or r.stack_trace or "fail" in r.error_message) for r in remarks):
         return ErrorType.LINT

@@ -39,7 +39,7 @@ _PREFIX = re.compile(
       | \[?(?:\d{4}-\d\d-\d\d\ )?\d\d:\d\d:\d\d\]?\           # Jenkins, gulp
       | [\d:,.]{1,15}\ (?=\[(?:INFO|WARNING|ERROR)\])         # Maven, with times
       | \ {1,8}\[(?:javac|junit|exec)\]\                      # Ant
-    ){1,3}""",
+    ){1,4}""",
     re.VERBOSE | re.MULTILINE,
 )
 

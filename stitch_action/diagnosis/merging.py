@@ -26,8 +26,8 @@ def merge_reports(reports: Sequence[Report]) -> list[FailureInfo]:
 
 def _causes_first(failures: Sequence[FailureInfo]) -> list[FailureInfo]:
     """One in the project's files comes before the hook or the task that only wraps it. Where a
-    tool says what failed, an exception that was merely logged comes last."""
-    is_explained = any(failure.category != ErrorType.UNKNOWN for failure in failures)
+    build says what failed, an exception that was merely logged comes last."""
+    is_explained = any(failure.category.is_light for failure in failures)
 
     def rank(failure: FailureInfo) -> tuple[bool, bool]:
         is_logged = failure.category == ErrorType.UNKNOWN and bool(failure.error_type)

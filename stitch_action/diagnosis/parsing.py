@@ -159,12 +159,12 @@ def _completed(fields: Groups, form: Format, text: str, above: Groups) -> Groups
         if "file" in fields and "file" in found:
             found = {name: found[name] for name in found.keys() - {"line"}}
         fields = found | fields
-    if "file" not in fields and test_class:
-        fields["file"] = file_of_class(test_class, form.tool)
     if "file" not in fields and (form.vague or "test" in fields):
         prose = without_frames(text)
         mentioned = (each for pattern in MENTIONS for each in _in_project(pattern, prose))
         fields |= next(mentioned, {})
+    if "file" not in fields and test_class:
+        fields["file"] = file_of_class(test_class, form.tool)
     return fields
 
 

@@ -48,6 +48,7 @@ def test_where_no_format_gives_a_place_the_lines_near_the_cause_do(command, outp
         "Error: https://example.com/a/b.html says no",
         "Error: Node.js is too old",
         "Command failed: node scripts/build.js",
+        "++ ./scripts/flags.sh\nmake: *** [Makefile:79: test] Error 1",
         "warning: src/old.c is unused\nError: no licence",
         "[INFO] Reading src/a.kt\nError: no licence",
         "Loaded settings from config/a.yml\none\ntwo\nthree\nsomething broke",
@@ -73,6 +74,7 @@ def test_a_guess_is_shown_to_a_reader_and_is_no_evidence_for_a_repair():
         ("./ci.sh", "data/a.json: 'name' is a required property", "lint"),
         ("./ci.sh", "test/pay.bats: wanted 3", "logic_error"),
         ("acme/links@v2", "Errors in docs/a.md\n* [404] a link", "lint"),
+        ("actions/checkout@v4", "##[error]invalid path 'docs/a.md '", "config_ci"),
         ("./ci.sh", "##[error]'docs/a.md' links to nothing", "lint"),
     ],
 )
@@ -94,8 +96,14 @@ def test_the_blamed_file_suggests_a_type(command, output, error_type):
             "* What went wrong:\n> Could not publish",
             "",
         ),
+        (
+            "shop.NoStockException: none\n\tat shop.Cart.add(Cart.java:4)\n"
+            "* What went wrong:\n> There were failing tests.",
+            "Cart.java:4",
+        ),
+        ("shop.CartTest > adds FAILED\n    a.Mismatch at CartTest.kt:9", "CartTest.kt:9"),
     ],
-    ids=["a file before its hook", "a task before a logged exception"],
+    ids=["hook", "logged exception", "a test's exception", "Kotlin"],
 )
 def test_the_cause_comes_first(output, place):
     assert first_place(output) == place
@@ -126,6 +134,12 @@ def test_another_project_under_a_shared_domain_is_a_library():
     assert first_place(output) == "Cart.java:4"
 
 
+def test_a_place_with_a_column_is_not_javacs():
+    found = diagnose(github("src/Cart.java:24:8: error: Unused import", "mvn checkstyle:check"))
+    assert (found.error_type, found.failures[0].place) == ("lint", "src/Cart.java:24")
+
+
 def test_a_build_that_codeql_runs_is_read():
-    output = "[2026-01-02 03:04:05] [autobuild] [ERROR] /a/Cart.java:[8,5] cannot find symbol"
+    output = "[2026-01-02 03:04:05] [build-stdout] [2026-01-02 03:04:05] [autobuild] "
+    output += "[ERROR] /a/Cart.java:[8,5] cannot find symbol"
     assert [(f.tool, f.place) for f in parse_ci_log(output)] == [("maven", "/a/Cart.java:8")]

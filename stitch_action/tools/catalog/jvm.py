@@ -29,7 +29,7 @@ TOOLS = (
             Format(
                 "javac",
                 ErrorType.BUILD,
-                rf"^\s*(?::\w+)?{place('java')}: error: (?P<message>.*)",
+                rf"^\s*(?::\w+)?(?P<file>{PATH}\.java):(?P<line>\d+): error: (?P<message>.*)",
                 body=r"^\s+[^\s/]",
             ),
         ),
