@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from stitch_action.boundary import describe
-from stitch_action.errors import FixError
 from stitch_action.forges.protocol import Comment, Forge, PullRequest, RefusedError
 from stitch_action.lifecycle.apply import apply_fix
 from stitch_action.lifecycle.asked import head_to_replace
@@ -104,7 +103,7 @@ class GivenCommand:
             result = actions[name](pull)
         except SkipError as refusal:
             result = FixResult("skipped", str(refusal))
-        except FixError as error:
+        except Exception as error:  # with no answer, it would fail every later job on GitLab
             result = FixResult("error", describe(error))
         self._answer(pull, result)
         return result

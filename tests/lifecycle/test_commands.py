@@ -90,6 +90,15 @@ def test_the_person_who_owns_the_token_may_stop_and_resume_on_a_green_head(githu
     assert theirs.labels == []
 
 
+def test_a_command_that_crashes_is_answered_too(github, monkeypatch):
+    theirs = github.start(LINT_ONLY).propose({"notes.txt": "more\n"})
+    github.drain()
+    monkeypatch.setattr("stitch_action.lifecycle.commands.clean_up_all", lambda connection: 1 / 0)
+    comment = github.forge.comment(theirs, "/stitch stop")
+    assert github.command("ci", env=github.forge.events[0].env)["status"] == "error"
+    assert "Unexpected ZeroDivisionError" in answer_to(theirs, comment)
+
+
 def test_a_command_is_pinned_to_the_head_that_was_seen(github):
     forge = github.start(LINT_ONLY).forge
     theirs = github.propose(UNUSED_IMPORT)
