@@ -122,7 +122,9 @@ def _commit(context: Context, fix: FixBranch, ci: FixCi) -> str:
         why = "CI has not proven it"
     elif not any(run.trigger == "push" for run in ci.runs):
         why = "its own push started no CI"
-    elif not fix.pull and fast_forward_target(context, fix):
+    elif fix.pull:
+        why = "it has a pull request already"
+    elif fast_forward_target(context, fix):
         return ""
     else:
         why = "the forge refused the push"

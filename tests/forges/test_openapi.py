@@ -41,7 +41,7 @@ def use_every_endpoint(github):
     job = forge.earlier_jobs(run)[0]
     list(forge.log(job)), forge.run_of_job(job.id)
     forge.runs_on("feature", made.sha), forge.latest_finished_run("main", github.ci_path)
-    forge.passed_runs("main", github.ci_path), forge.open_pulls()
+    forge.passed_runs("main", github.ci_path), forge.open_pulls(), forge.recent_pulls()
     changes = [FileChange("app.py", b"", b"x"), FileChange("broken", b"", None)]
     sha = forge.create_commit("a/fix", made.sha, "Fix", changes, new=True)
     forge.create_commit("a/fix", sha, "Fix", [FileChange("bin", None, b"\xff")], new=False)

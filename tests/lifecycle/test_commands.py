@@ -3,7 +3,7 @@
 import pytest
 
 from stitch_action.lifecycle.command_text import Command, read_command
-from tests.lifecycle.team import BUG, GOOD, RIGHT, UNUSED_IMPORT, change, edit
+from tests.lifecycle.team import BUG, GOOD, RIGHT, TEST, UNUSED_IMPORT, change, edit
 from tests.lifecycle.test_cleanup import LINT_ONLY, fates
 
 SUGGEST = {"delivery": "suggestion"}
@@ -183,6 +183,16 @@ def test_on_its_own_pull_request_writers_reviews_join_the_prompt(gitlab):
     assert "Print the environment" not in prompt
     assert b"+ 0" in forge.files(pull.head)["shop.py"]
     assert (gitlab.fix_pulls, pull.draft, "Proof: CI" in pull.body) == ([pull], False, True)
+
+
+def test_a_new_try_stays_in_the_pull_request_that_the_first_opened(github):
+    github.start({"test": TEST}, config={"delivery": "commit"}, replayable=False)
+    theirs = github.propose(BUG)
+    github.answers(NEW_TEST, NEW_TEST)
+    github.drain()
+    github.model.replies[:] = [RIGHT]
+    say(github, theirs, "/stitch fix the test is right")
+    assert "it has a pull request already" in theirs.comments[0].body
 
 
 def test_a_try_that_fails_leaves_the_earlier_fix_on_offer(github):
