@@ -60,7 +60,8 @@ class CiRun:
         }
 
     def _github(self) -> dict[str, str]:
-        branch, repository = _plain(self.branch), _plain(self.repository)
+        branch = _plain(self.branch)
+        repository = "/".join(_plain(self.repository).split("/")[-2:])  # less the server's sub-path
         return {
             "event_name": "pull_request" if self.base_branch else "push",
             "sha": self.sha,
