@@ -17,7 +17,7 @@ from stitch_action.lifecycle.fix_branch import FixBranch, title_of
 from stitch_action.lifecycle.job_roles import by_role
 from stitch_action.lifecycle.outcomes import Outcome, combined, unique
 from stitch_action.lifecycle.suggestions import CannotSuggestError, suggestions_for
-from stitch_action.report.pull_request import Situation, comment_text, review_texts
+from stitch_action.report.pull_request import Situation, comment_text, linked_job, review_texts
 from stitch_action.results import Escalation, FixResult, Proof
 
 _HELD_BACK = (Escalation.NOT_PROVEN, Escalation.LOW_CONFIDENCE)
@@ -135,12 +135,18 @@ def _remove_suggestions(context: Context, conversation: Conversation) -> None:
         conversation.remove_suggestions()
 
 
+def _job_to_retry(context: Context) -> str:
+    """stitch's job in the failed pipeline. One on the fix branch would go with that branch."""
+    if context.woken_by is context.origin or not context.conversation:
+        return variable("CI_JOB_URL") or context.origin.url
+    return linked_job(context.conversation.body) or context.origin.url
+
+
 def _text(context: Context, result: FixResult, situation: Situation) -> str:
-    is_gitlab = context.forge.platform == "gitlab"
     situation = replace(
         situation,
         takes_commands=True,
-        job_to_retry=(variable("CI_JOB_URL") or context.origin.url) if is_gitlab else "",
+        job_to_retry=_job_to_retry(context) if context.forge.platform == "gitlab" else "",
         is_committed=result.fix_branch == context.target,
     )
     return comment_text(replace(result, run_url=context.origin.url), situation)

@@ -1,6 +1,7 @@
 """The Markdown that people read on the forge: pull request, comment, review and job summary."""
 
 import functools
+import re
 import shlex
 from dataclasses import dataclass
 
@@ -38,6 +39,12 @@ def pull_request_text(result: FixResult, target: str, situation: Situation | Non
 def comment_text(result: FixResult, situation: Situation | None = None) -> str:
     """It is the job's summary too."""
     return _render("comment.md.j2", result, situation)
+
+
+def linked_job(comment: str) -> str:
+    """The `job_to_retry` that a comment was written with; empty if it names none."""
+    found = re.search(r"\[retry stitch's job\]\(([^\s)]+)\)", comment)
+    return found[1] if found else ""
 
 
 def review_texts(result: FixResult, commit: str) -> tuple[str, str]:
