@@ -36,7 +36,10 @@ def _failed_run(connection: Connection, pull: PullRequest, comment: Comment) -> 
     runs = list(filter(is_ci, connection.forge.runs_on(pull.head, pull.head_sha)))
     if not runs:
         raise NothingFailedError("No CI has run on the latest commit, so there is nothing to fix.")
-    if min(run.created_at for run in runs) >= comment.created_at:
+    # A push back to an earlier commit gives it a new run. On GitLab people start runs by hand too.
+    by_push = ("push", "pull_request") if connection.forge.platform == "github" else ("push",)
+    first = min(run.created_at for run in runs)
+    if max([first, *(r.created_at for r in runs if r.trigger in by_push)]) >= comment.created_at:
         raise SkipError(_MOVED.format("branch"))
     if failed := next((run for run in newest(runs) if run.state == "failure"), None):
         return failed

@@ -112,6 +112,11 @@ def test_a_command_is_pinned_to_the_head_that_was_seen(github):
     assert all("has changed since" in answer_to(theirs, each) for each in commands)
     assert (forge.head("feature"), len(github.fix_branches)) == (head, 1)
 
+    command = forge.comment(theirs, "/stitch fix")
+    forge.move("refs/heads/feature", forge.git("rev-parse", f"{head}^"), theirs.author)
+    github.next_event()
+    assert "has changed since" in answer_to(theirs, command)
+
 
 def test_apply_says_when_its_commit_starts_no_ci_and_takes_a_patch_from_the_comment(make_team):
     team = make_team("github", token="default")
