@@ -64,7 +64,8 @@ def test_what_is_still_refused(lines, obstacle):
     check = tried(job(*lines))
 
     assert obstacle in check.obstacle
-    assert scripts(check) == "false"
+    # A known step is kept, since it names the job's fixers.
+    assert scripts(check) == ("pytest" if "pytest" in lines[0] else "false")
 
 
 def test_installs_run_once_and_what_may_build_before_each_check():

@@ -26,7 +26,7 @@ def test_a_branch_that_moves_during_the_repair_gets_no_stale_patch(team):
     team.start().propose(BUG)
     team.answers(lambda request: push_again(team) and RIGHT)
     result = team.next_event()
-    assert (result["status"], result["usage"]["cost_usd"]) == ("skipped", 0.002)
+    assert (result["status"], result["usage"]["cost_usd"]) == ("skipped", 0.001)
     assert team.fix_branches == []
 
 

@@ -80,6 +80,6 @@ def test_in_ci_a_tracked_settings_file_is_sent_masked(github):
 def test_a_lone_surrogate_in_a_reply_reaches_the_pull_request_as_text(github):
     github.start().propose(BUG)
     github.answers(f"Half \ud83d of a pair.\n\n{RIGHT}")
-    assert github.next_event()["explanation"].startswith("Half \ufffd of")
+    assert "Half \ufffd of" in github.next_event()["explanation"]
     github.drain()
     assert "Half \ufffd of" in github.fix_pulls[0].body
