@@ -108,6 +108,10 @@ def title_of(context: Context, fix: FixBranch) -> str:
     return _messages(context, fix)[-1 if fix.trailers.review else 0].partition("\n")[0]
 
 
+def is_signed_off(context: Context, fix: FixBranch) -> bool:
+    return "\nSigned-off-by: " in _messages(context, fix)[-1]
+
+
 def earlier_attempts(context: Context, fix: FixBranch) -> list[str]:
     """A sentence for each commit on a fix branch that CI has turned down, oldest first."""
     commits = filter(None, map(read_trailers, _messages(context, fix)))

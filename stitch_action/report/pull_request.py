@@ -30,6 +30,7 @@ class Situation:
     compare: str = ""  # where a person can open the pull request that stitch may not
     merged_branch: str = ""  # the base branch, if the fix branch holds a merge with it
     subject: str = ""  # of the fix commit
+    signs_off: bool = False  # the forge adds no sign-off to a commit of suggestions
 
 
 def pull_request_text(result: FixResult, target: str, situation: Situation | None = None) -> str:

@@ -132,6 +132,15 @@ def test_a_fix_passes_the_job_that_checks_its_commit(github):
     assert [pull.title for pull in github.fix_pulls] == ["fix: repair lint errors in shop.py"]
 
 
+def test_whoever_commits_a_suggestion_is_told_the_rules(github):
+    github.start({"lint": LINT}, config={"delivery": "suggestion"})
+    github.forge.push(UNUSED_IMPORT, "feature", f"feat: add a total{SIGNED}")
+    theirs = github.forge.open_pull("feature")
+    github.next_event()
+    advice = "message `fix: repair lint errors in shop.py` (add your `Signed-off-by` line)"
+    assert advice in theirs.comments[0].body
+
+
 @pytest.mark.real
 @pytest.mark.parametrize(
     ("name", "text"),
