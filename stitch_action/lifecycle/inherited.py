@@ -5,7 +5,7 @@ from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import Failure
 from stitch_action.lifecycle.fix_branch import FixBranch
 from stitch_action.repair.failed_checks import trend
-from stitch_action.repair.proof import is_part_of
+from stitch_action.repair.proof import shows_nothing_new
 
 
 def diagnosis_on_base(context: Context, failure: Failure) -> Diagnosis | None:
@@ -31,4 +31,4 @@ def was_there_before(context: Context, fix: FixBranch, failure: Failure) -> bool
     if not any(trend(before, now) == "better" for before in claimed):
         return False
     base = diagnosis_on_base(context, failure)
-    return base is not None and is_part_of(now, base)
+    return base is not None and shows_nothing_new(now, base)

@@ -11,7 +11,7 @@ from stitch_action.failures import Diagnosis
 from stitch_action.git.changes import FileChange
 from stitch_action.repair.failed_checks import FailedCheck, is_progress
 from stitch_action.repair.patch import PatchState
-from stitch_action.repair.proof import is_part_of
+from stitch_action.repair.proof import shows_nothing_new
 from stitch_action.repair.suspect import Suspect
 from stitch_action.repair.task import RepairTask
 from stitch_action.results import Progress
@@ -41,7 +41,7 @@ class BaseFailures:
         if id(failed.check) not in self._runs:
             self._runs[id(failed.check)] = self._run(failed.check)
         base = self._runs[id(failed.check)]
-        return base is None or not is_part_of(failed.diagnosis, base)
+        return base is None or not shows_nothing_new(failed.diagnosis, base)
 
     def _run(self, check: Check) -> Diagnosis | None:
         workspace, runner, patch = self._task.workspace, self._task.runner, self._patch

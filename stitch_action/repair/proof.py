@@ -39,7 +39,7 @@ def failed_both_times(first: Diagnosis, second: Diagnosis) -> Diagnosis | None:
     return replace(first, failures=kept) if common else None
 
 
-def is_part_of(failure: Diagnosis, known: Diagnosis) -> bool:
+def shows_nothing_new(failure: Diagnosis, known: Diagnosis) -> bool:
     """Whether it shows nothing that `known` does not. Output that names no failure must repeat
     the other's lines, apart from times."""
     if failure.failures:
@@ -52,7 +52,7 @@ def without(failures: Sequence[Diagnosis], known: Diagnosis | None) -> list[Diag
     """What is left of each, once the failures in `known` are taken out."""
     if known is None:
         return list(failures)
-    beyond = (each for each in failures if not is_part_of(each, known))
+    beyond = (each for each in failures if not shows_nothing_new(each, known))
     return [replace(each, failures=tuple(failures_beyond(each, known))) for each in beyond]
 
 

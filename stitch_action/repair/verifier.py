@@ -200,7 +200,7 @@ class Verifier:
             passes_needed = 2
         for _ in range(passes_needed):
             run = self._replay.run_up_to(check, whole)
-            if old and run.failure and proof.is_part_of(run.failure, old):
+            if old and run.failure and proof.shows_nothing_new(run.failure, old):
                 run = replace(run, failure=None)
             for failed in self._judge([run], failures if old else None):
                 return replace(failed, doubt=failed.doubt or "It failed when it was run again.")
