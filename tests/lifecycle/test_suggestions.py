@@ -5,10 +5,9 @@ from pathlib import Path
 
 from tests.lifecycle.team import BUG, GOOD, LINT, PROJECT, TEST, UNUSED_IMPORT, change, edit
 from tests.lifecycle.test_cleanup import fates
-from tests.lifecycle.test_commands import NEW_TEST, say
+from tests.lifecycle.test_commands import NEW_TEST, SUGGEST, say
 from tests.support.repos import Repo
 
-SUGGEST = {"delivery": "suggestion"}
 LONG = GOOD + "".join(f"\n\ndef part_{n}():\n    return {n}\n" for n in range(5))
 
 
