@@ -1,4 +1,7 @@
-"""Turns any exception into a FixError with no secret in its message or its chain of causes."""
+"""Turns any exception into a FixError with no secret in its message or its chain of causes.
+
+An SDK's exception holds the request and its headers.
+"""
 
 import functools
 import os

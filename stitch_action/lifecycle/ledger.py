@@ -26,7 +26,7 @@ _OWN_FIELDS = {"version", "id", "at"}
 class Entry(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    version: int = 2
+    version: int = 2  # 1 is still read
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     at: str = Field(default_factory=timestamp)
     # call: a model call.  attempt: a model's patch.  branch: the name of the commit's fix branch.

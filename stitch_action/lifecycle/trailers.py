@@ -2,6 +2,16 @@
 
 The last commit's trailers describe the whole branch, so the next runner can go on from them even
 where there is no ledger.
+
+    Stitch-Target, Stitch-Job       the branch to fix, and each failed job; percent-encoded
+    Stitch-Base, Stitch-Tree        the merge that the fix starts from; the commit's own tree
+    Stitch-Retry, Stitch-Attempts,
+    Stitch-Commits, Stitch-Usage    counts so far
+    Stitch-Proof, Stitch-Source,
+    Stitch-Not-Checked              as in the result
+    Stitch-Review                   why a review is needed
+    Stitch-Inherited, Stitch-Unseen failures that the base has too, or that this tree did not show
+    Stitch-Intent, Stitch-Id        the stitches consulted, and the fix's own
 """
 
 import json

@@ -1,4 +1,8 @@
-"""Chooses the strongest isolation that this machine offers, and tests it before it is used."""
+"""Chooses the strongest isolation that this machine offers, and tests it before it is used.
+
+Root in a container gets another user, and Landlock where the kernel has it. Root on a virtual
+machine gets another user and namespaces, with the machine read-only. Others get user namespaces.
+"""
 
 import ctypes
 import os

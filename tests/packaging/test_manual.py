@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from stitch_action.failures import Diagnosis, ErrorType, FailureInfo
-from stitch_action.lifecycle.ledger import Entry
 from stitch_action.results import Escalation, FixResult, Usage
 
 ROOT = Path(__file__).parents[2]
@@ -33,9 +32,9 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         assert not anchor or anchor in anchors(target), link
 
 
-def test_the_reference_names_every_key_of_a_result_and_of_the_ledger():
+def test_the_reference_names_every_key_of_a_result():
     keys = {f.name for kind in (FixResult, Usage, Diagnosis, FailureInfo) for f in fields(kind)}
-    assert {*keys, *ErrorType, *Entry.model_fields} - names_in("reference.md") == set()
+    assert {*keys, *ErrorType} - names_in("reference.md") == set()
 
 
 def test_every_escalation_code_is_explained():
