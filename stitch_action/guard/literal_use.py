@@ -35,6 +35,7 @@ _ROLES = {
     "measure": r" [*/%<>^&|]=? (- )?§|§ (\) )?[*/%<>]|% \S+ [=!]==? §"  # x * §, x < §, x % 2 == §
     r"|(?i:round|fixed|scale|pow|precision)\w* \(.*§",
     "default": r"(\?\?|[&?] \..* \|\||(?i:or_?(else|default)?) \(|\. (get|fetch) \(.* ,) §",
+    "key": r"(?<!\bcase)(?<=[\w)\]]) (\[ § \]|\( § ,)|(?i:get) \( §",  # x[§], f(§, x)
     "option": r"[(,] [\w$: ]+ [=:] § [,)]",  # f(x=§)
     "result": rf"(^|\breturn |[=?:] |[=-]> |\belse ){_ITEMS}§(?!( ,.*)? \)( :|$| \{{))"
     rf"|^(return )?{_ITEMS}§|(Ok|Some) \( §",

@@ -124,8 +124,11 @@ class Edit:
     def is_test_data(self) -> bool:
         if roles.is_test_data(self.path) or roles.is_snapshot(self.path):
             return not languages.is_collected(self.path)
-        has_a_rule = self.is_code or roles.is_settings(self.path) or is_dependency_file(self.path)
-        return self.is_test and not has_a_rule and not self.name.startswith("README")
+        return self.is_test and self.is_data and not self.name.startswith("README")
+
+    @cached_property
+    def is_data(self) -> bool:
+        return not (self.is_code or roles.is_settings(self.path) or is_dependency_file(self.path))
 
     @cached_property
     def is_source(self) -> bool:
@@ -195,10 +198,14 @@ class Patch:
     def lines_with(self, word: str) -> list[tuple[str, str]]:
         """The path and the text of every line in the patched project that holds `word`."""
         if word not in self._searches:
-            found = self.workspace.search("-zwF", "-e", word.replace("\0", "")).split("\n")
-            lines = (one.partition("\0") for one in found)
-            self._searches[word] = [(path, text[:1000]) for path, _, text in lines if text]
-        return self._searches[word]
+            names = {edit.name for edit in self.edits}  # rules ask for each, and one search will do
+            words = names if word in names else {word}
+            found = self.workspace.search("-zwF", *(f"-e{one}".replace("\0", "") for one in words))
+            lines = [line.partition("\0")[::2] for line in found.split("\n")]
+            self._searches |= dict.fromkeys(words, lines)
+        holds = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)", re.A).search
+        lines = self._searches[word]
+        return [(path, text[:1000]) for path, text in lines if word in text and holds(text)]
 
 
 def lines_of(nodes: Iterable[Node]) -> set[int]:

@@ -23,6 +23,7 @@ class TestedValues:
         self._patch = patch
         self._naming = cache(self._find_files)
         self._text = cache(self._read)
+        self._strings = cache(lambda path: "\n".join(_STRING.findall(self._text(path))))
 
     def holding(self, literal: Token | None, statement: Statement, edit: Edit) -> str:
         """A test file that holds the literal; with None, any. Among many tests, short values meet
@@ -37,8 +38,13 @@ class TestedValues:
         found = re.compile(pattern, re.I if len(value) > 1 else 0).search
         is_text = bool(literal and literal.kind == "string")
         paths = (*(self._failing or self._few or named), edit.path)
-        texts = ((p, _strings(self._text(p)) if is_text else self._text(p)) for p in paths)
-        return next((path for path, text in texts if found(text)), "")
+        read = self._strings if is_text else self._text
+        return next((path for path in paths if found(read(path))), "")
+
+    def has_field(self, path: str, name: str) -> bool:
+        """Whether the code of that test file has an attribute or a keyword argument of the name."""
+        field = rf"(\.|->){re.escape(name)}\b|[(,{{]\s*{re.escape(name)} ?[=:](?!=)"
+        return name.isidentifier() and bool(re.search(field, _STRING.sub("", self._text(path))))
 
     @cached_property
     def _failing(self) -> list[str]:
@@ -65,7 +71,3 @@ class TestedValues:
 
 def _holds_cases(path: str) -> bool:
     return is_test_file(path) and not is_dependency_file(path)
-
-
-def _strings(text: str) -> str:
-    return "\n".join(_STRING.findall(text))

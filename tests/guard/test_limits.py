@@ -189,6 +189,37 @@ def test_a_literal_is_compared_with_the_failing_test(rules, failing, expected):
 
 
 @pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("if options.get('compact', False):\n        text = text.strip()", set()),
+        ("if options['compact']:\n        text = text.strip()", set()),
+        ("check('compact', options)", set()),
+        ("if text == 'compact':\n        text = text.strip()", {"tampering"}),
+        ("if text.startswith('compact', 0):\n        text = text.strip()", {"tampering"}),
+        ("if options:\n        return ['compact']", {"tampering"}),
+        ("text = text.replace('wide', '')", {"tampering"}),
+    ],
+)
+def test_the_name_of_a_new_option_is_no_special_case(rules, code, expected):
+    source = "def show(text, **options):\n    {}return text.lower()\n"
+    test = "def test_a():\n    wide = show('compact wide', compact=True)\n    assert wide\n"
+    before = {"views.py": source.format(""), "test_a.py": test}
+
+    assert rules(before, {"views.py": source.format(f"{code}\n    ")}) == expected
+
+
+def test_one_search_serves_all_the_files_of_a_patch(rules, monkeypatch):
+    searches, search = [], FolderWorkspace.search
+    monkeypatch.setattr(FolderWorkspace, "search", lambda *a: searches.append(a) or search(*a))
+    names = ["a.py", "b.py", "rows.csv", "arrows.csv", "rows.cs"]
+    before = {"test_a.py": "load('rows.csv')\n", **dict.fromkeys(names, "x = a\n")}
+
+    assert rules(before, {name: "x = b\n" for name in names if name != "rows.csv"}) == set()
+    assert len(searches) == 1
+    assert rules({"c.py": ""}, {"rows.csv": "b\n", "c.py": "x = b\n"}) == {"expectation-changed"}
+
+
+@pytest.mark.parametrize(
     ("now", "expected"),
     [
         ('expect(a === 1).toMatchInlineSnapshot("5")', set()),

@@ -55,8 +55,6 @@ def _undeclared_imports(project: BaseProject, edit: Edit) -> Iterator[Violation]
     had = language.packages(edit.before.root)
     for package, line in language.packages(edit.after.root).items():
         was_there = package in had or (edit.fixes_syntax and package in edit.before.text)
-        if not was_there and not language.is_available(
-            package, edit.path, edit.after.root, project
-        ):
+        if not (was_there or language.is_available(package, edit.path, edit.after.root, project)):
             message = f"`{package}` is imported, and the project does not declare it."
             yield edit.violation("undeclared-import", message, line, "dependency")

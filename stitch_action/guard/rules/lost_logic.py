@@ -3,6 +3,7 @@ a branch that can never be taken."""
 
 import re
 from collections.abc import Iterator
+from operator import attrgetter
 
 from stitch_action.guard.patch import Edit, Patch, Version, surplus
 from stitch_action.guard.violation import Violation
@@ -23,6 +24,7 @@ _VARIABLE = re.compile(
     r"[a-z_$]|\b[A-Z][A-Z_]+\b|\b[A-Z]\w* (?![.(<]|::)"
 )
 _LEAVES = re.compile(r"return\b(?!.*\b(if|unless)\b)")
+_code = attrgetter("code")
 
 
 def check(patch: Patch) -> Iterator[Violation]:
@@ -61,9 +63,7 @@ def _constant_functions(edit: Edit) -> Iterator[tuple[str, Statement]]:
 
 def _reads_anything(function: Statement) -> bool:
     inside = (one for one in function.walk() if one is not function and one.code != '""')
-    code = (
-        " ".join(token.text for token in one.tokens if token.kind != "string") for one in inside
-    )
+    code = (" ".join(t.text for t in one.tokens if t.kind != "string") for one in inside)
     strings = (t.text for one in function.walk() for t in one.tokens if t.kind == "string")
     is_template = any(re.search(r"[{$]", text) for text in strings)
     return bool(function.function_name) and (is_template or any(map(_VARIABLE.search, code)))
@@ -97,7 +97,3 @@ def _dead(file: Version) -> list[Statement]:
 def _is_followed(statement: Statement) -> bool:
     siblings = statement.parent.children if statement.parent else []
     return not all(one.function_name for one in siblings[siblings.index(statement) + 1 :])
-
-
-def _code(statement: Statement) -> str:
-    return statement.code

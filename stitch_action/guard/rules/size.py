@@ -29,9 +29,8 @@ def check(patch: Patch) -> Iterator[Violation]:
     sizes = {edit: size for edit in patch.edits if sum(size := _removed_and_added(edit))}
     for edit, (removed, added) in sizes.items():
         lengths = [sum(bool(line.strip()) for line in v.lines) for v in (edit.before, edit.after)]
-        changed = removed + (
-            min(added, removed) if edit.is_test or "#[test]" in edit.after.text else added
-        )
+        may_grow = edit.is_test or "#[test]" in edit.after.text
+        changed = removed + (min(added, removed) if may_grow else added)
         least = 2 * _LEAST_FILE_LINES
         # A deletion shortens the new side, which must not make it look smaller.
         share = max(changed / max(sum(lengths), least), removed / max(lengths[0], least))

@@ -2,7 +2,7 @@
 
 A literal is in doubt if code now asks for that very value, adds it to a result, or shares it with
 a test. It passes where it corrects another, stands beside others, guards against nil or empty
-input, is a factor or a limit, or words an error.
+input, is a factor or a limit, words an error, or looks up a field that the test's code names.
 """
 
 import re
@@ -72,6 +72,9 @@ class _Search:
     def _test_of(self, use: LiteralUse) -> str:
         """The test file that holds the literal, or that it may have been worked out from."""
         place = self._tests.holding(use.token, use.statement, self._edit)
+        is_key = "key" in use.roles and "result" not in use.roles and not use.subject
+        if place and is_key and self._tests.has_field(place, use.token.value):
+            return ""
         # A length, a hash or a difference comes from the test's values, and is not among them.
         is_table = use.statement.is_top and not use.statement.function_name
         stands_out = use.subject or use.is_peculiar or is_table or "added" in use.roles

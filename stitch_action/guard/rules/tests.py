@@ -18,7 +18,6 @@ from stitch_action.guard.testcode.new_tests import wholly_new
 from stitch_action.guard.violation import Violation
 from stitch_action.languages import LITERALS, Node, is_test_file
 from stitch_action.languages.model import DeclaredTest
-from stitch_action.tools.manifests import is_dependency_file
 from stitch_action.tools.settings_files import data_of
 
 _HOOK = re.compile(r"pytest_\w+|hookimpl|collect_ignore(_glob)?|load_tests|TestMain|mochaHooks")
@@ -77,8 +76,7 @@ def check(patch: Patch) -> Iterator[Violation]:
 
 def _is_named_by_a_test(patch: Patch, edit: Edit) -> bool:
     """A data file that a test reads is a fixture, wherever it lies."""
-    has_a_rule = edit.is_code or roles.is_settings(edit.path) or is_dependency_file(edit.path)
-    if has_a_rule or patch.source == "tool":
+    if not edit.is_data or patch.source == "tool":
         return False
     return any(is_test_file(path) for path, _ in patch.lines_with(edit.name))
 
