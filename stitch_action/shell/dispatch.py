@@ -73,7 +73,7 @@ def _own_script(reader: Reader, command: Command) -> bool:
     paths = [command.path(word)] if "/" in word else paths
     for path in paths:
         if _INSTALLED.search(path):
-            reader.files.update([path] if "/" in word and reader.exists(path) else [])
+            reader.note_files([path] if "/" in word else [])
         elif reader.exists(path) or ("/" in word and not _is_downloaded_tool(command)):
             _script_file(reader, command, path, "")
             return True
@@ -111,7 +111,7 @@ def _program(reader: Reader, command: Command, launcher: Sequence[str] = ()) -> 
         _script_file(reader, command, command.path(command.words[0]), "python")
     else:
         if source := _RUNS_SOURCE.match(" ".join([program, *arguments])):
-            reader.files.update(filter(reader.exists, [command.path(source["file"])]))
+            reader.note_files([command.path(source["file"])])
         _may_deploy_by_name(reader, [program, *arguments[:2]])
         raise UnreadableError(f"{command} is no command that stitch knows")
 
@@ -134,7 +134,7 @@ def _well_known(reader: Reader, command: Command, kind: Kind) -> None:
         )
         options = (*_SETTINGS_OPTIONS, *(["-c"] if is_settings else []))
         given = Arguments(command.words[1:], *options).values(*options)
-        reader.files.update(filter(reader.exists, map(command.path, given)))
+        reader.note_files(map(command.path, given))
     if kind is Kind.FILES:
         paths = [path for path in map(command.path, _written_by(command)) if not is_scratch(path)]
         reader.kind |= Kind.OUTSIDE if any(map(is_outside, paths)) else Kind.NOTHING
@@ -143,10 +143,12 @@ def _well_known(reader: Reader, command: Command, kind: Kind) -> None:
 
 def _written_by(command: Command) -> list[str]:
     """The paths that a utility such as cp or rm changes."""
-    arguments = Arguments(command.words[1:], "-name")
+    arguments = Arguments(command.words[1:], "-name", "--output")
     operands = [*arguments.operands, *arguments.passed_on]
     if command.program == "find":
         return [posixpath.join("".join(operands[:1]), f"*{arguments.value('-name')}")]
+    if output := arguments.values("--output"):
+        return output
     by_program = {"sed": operands[1:], "chmod": operands[1:], "cp": operands[-1:]}
     return by_program.get(command.program, operands)
 
@@ -174,7 +176,7 @@ def _interpreted(reader: Reader, command: Command, program: str) -> None:
     elif has_code and not is_foreign:
         reader.script(operands[0], command, operands[1:])
     elif _INSTALLED.search(path := command.path(operands[0])):
-        reader.files.update([path] if reader.exists(path) else [])
+        reader.note_files([path])
         inner = command.with_words(*operands)
         if not _task_runner(reader, inner):
             _program(reader, inner)

@@ -83,9 +83,8 @@ class Interpreter:
 
     def _command(self, node: Node, state: ShellState) -> list[ShellState]:
         piped, self._piped = (self._piped, self._piped_kind), ""
-        names = node.children_by_field_name("name")
-        written = [*names, *node.children_by_field_name("argument")]
-        is_exact = not names or text_of(names[0]) not in ("echo", "printf")
+        written = syntax.word_nodes(node)
+        is_exact = not written or text_of(written[0]) not in ("echo", "printf")
         words = [w for part in written for w in self._expander.words(part, state, exact=is_exact)]
         own = state
         for child in (child for child in node.named_children if child not in written):

@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fnmatch import translate
@@ -59,7 +59,7 @@ class Reader:
     def _reset(self) -> None:
         self.commands: list[Command] = []
         self.kind = Kind.NOTHING
-        self.files: set[str] = set()
+        self._files: set[str] = set()
         self.writes = False
         self._utilities: set[str] = set()
         self._unknown: list[str] = []
@@ -142,6 +142,10 @@ class Reader:
     def exists(self, path: str) -> bool:
         return self._content(path) is not None
 
+    def note_files(self, paths: Iterable[str]) -> None:
+        """Counts those that exist among the script's files, without reading them as code."""
+        self._files.update(filter(self.exists, paths))
+
     def may_be_source(self, path: str) -> bool:
         """Whether a path, a folder or a glob may take in one of the project's files."""
         glob = path.replace(UNKNOWN_VALUE, "*")
@@ -165,7 +169,7 @@ class Reader:
         content = self._content(path)
         if content is None:
             raise UnreadableError(f"there is no {path} to read in the project")
-        self.files.add(path)
+        self._files.add(path)
         return decoded(content)
 
     def data(self, path: str, *keys: str) -> dict[str, Any]:
@@ -173,7 +177,7 @@ class Reader:
         if path not in self._data:
             self._data[path] = table_in(_parse(self.text(path), path)) if self.exists(path) else {}
         if table := table_in(self._data[path], *keys):
-            self.files.add(path)
+            self._files.add(path)
         return table
 
     def finish(self, inherited: Mapping[str, str]) -> Reading:
@@ -182,7 +186,7 @@ class Reader:
         compares = any(c.program == "git" and Kind.LINT in c.kind for c in commands)
         writes = self.writes or (compares and bool(self._unknown))
         unknown = tuple(dict.fromkeys(self._unknown))
-        files, utilities = frozenset(self.files), frozenset(self._utilities)
+        files, utilities = frozenset(self._files), frozenset(self._utilities)
         reading = Reading(commands, self.kind, unknown, files, writes, utilities)
         self._reset()
         return reading

@@ -76,13 +76,20 @@ def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
+def word_nodes(node: Node) -> list[Node]:
+    if node.type != "command":
+        return node.children
+    name = node.children_by_field_name("name")
+    return [*name, *node.children_by_field_name("argument")]
+
+
 def commands(script: str) -> list[WrittenCommand]:
     """Every simple command in order, those in loops, pipelines and `$(...)` too."""
     offset = _offsets(script)
     found = []
     for node in _descendants(parse(script)):
         if node.type in _COMMANDS:
-            parts = _word_nodes(node)
+            parts = word_nodes(node)
             spans = tuple((offset[part.start_byte], offset[part.end_byte]) for part in parts)
             found.append(WrittenCommand(tuple(_unquote(script[a:b]) for a, b in spans), spans))
     return found
@@ -195,13 +202,6 @@ def _chain(node: Node, end: int) -> list[tuple[int, int]]:
         links.append((body.children[-1].start_byte, end))
         node = body.children[0]
         end = node.end_byte
-
-
-def _word_nodes(node: Node) -> list[Node]:
-    if node.type != "command":
-        return node.children
-    name = node.children_by_field_name("name")
-    return [*name, *node.children_by_field_name("argument")]
 
 
 def _descendants(root: Node) -> Iterator[Node]:

@@ -39,7 +39,7 @@ _PROGRAMS: list[tuple[Kind, str]] = [
     ),
     (Kind.UNKNOWN, r"go \w+ (.+ )?--?(tool)?exec\S*"),
     (Kind.UNKNOWN, r"dotnet (.+ )?[-/]+t(arget)?:\S+"),
-    (Kind.UNKNOWN, r"awk .*(system ?\(|\| ?\"|\| ?getline)\S*|ctest (.+ )?-[DST]\S*"),
+    (Kind.UNKNOWN, r"awk .*(system ?\(|\| ?\"|\| ?getline)\S*|awk (.+ )?-i|ctest (.+ )?-[DST]\S*"),
     (
         Kind.LINT,
         r"(uv|poetry|pdm) lock (.+ )?--(check|locked)\S*|(poetry|twine|pip|uv pip) check"
@@ -83,8 +83,8 @@ _PROGRAMS: list[tuple[Kind, str]] = [
     (Kind.CONTEXT, _CONTEXT),
     (
         Kind.FILES,
-        r"cp|mv|rm|rmdir|rimraf|ln|touch|chmod|tar|unzip|tee|sed (.+ )?(-i|--in-place)\S*"
-        r"|find (.+ )?-delete",
+        r"cp|mv|rm|rmdir|rimraf|ln|touch|chmod|tar|unzip|tee|sed (.+ )?(-[Enrsuz]*i|--in-place)\S*"
+        r"|find (.+ )?-delete|sort (.+ )?(-[a-zA-Z]*o|--output)\S*",
     ),
     (
         Kind.NOTHING,

@@ -44,7 +44,8 @@ KINDS = {
         | npm --prefix web ci | corepack enable | python -m venv .venv""",
     Kind.REWRITE: "black . | black -l 100 . | make format | go generate ./...",
     Kind.CONTEXT: "cd web | export A=1 | A=1 | source scripts/env.sh",
-    Kind.UNKNOWN: "./x | python a.py b.py | npm start | psql -f x.sql | curl $HOOK",
+    Kind.UNKNOWN: "./x | python a.py b.py | npm start | psql -f x.sql | curl $HOOK"
+    " | awk -i inplace 1 a.txt",
     Kind.NOTHING: "echo twine upload | ruff --version | pip freeze | nox -l | make loop",
 }
 DEPLOYS = """twine upload dist/* | python -m twine upload x | uv publish | npm publish | git push

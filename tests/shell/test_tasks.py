@@ -1,6 +1,7 @@
 """A task is what its commands do, whatever it is called."""
 
 import json
+import os
 
 import pytest
 
@@ -201,10 +202,31 @@ def test_what_cannot_be_read_is_unknown(script, files, reason):
         ("pytest > report.txt", False),
         ("rm -rf dist *.pyc && tsc", False),
         ("rm *.txt", True),
+        ("sed -Ei s/a/b/ words.txt", True),
+        ("sed -n -ri.bak s/a/b/ words.txt", True),
+        ("sed -E s/a/b/i words.txt", False),
+        ("sort -uo words.txt words.txt", True),
+        ("sort --output=words.txt words.txt", True),
+        ("sort -u words.txt", False),
     ],
 )
 def test_writes(script, writes):
     assert read(script, {"words.txt": ""}).writes is writes
+
+
+@pytest.mark.parametrize("more", ["", ", shell=False"])
+def test_a_list_of_words_is_not_joined_into_shell_code(more):
+    source = f"import subprocess\nsubprocess.run(['sh', '-c', 'rm words.txt'], check=True{more})"
+
+    assert read("python tidy.py", {"tidy.py": source, "words.txt": ""}).writes
+
+
+def test_a_hook_takes_a_file_whose_name_is_not_utf8():
+    config = "files: ^src/\nrepos: [{repo: a, hooks: [{id: black}]}]"
+    name = os.fsdecode(b"src/caf\xe9.py")
+    reading = read("pre-commit run -a", {".pre-commit-config.yaml": config, name: "", "b.py": ""})
+
+    assert reading.commands[-1].files == (name,)
 
 
 def test_a_pattern_that_re2_refuses_prints_nothing(capfd):

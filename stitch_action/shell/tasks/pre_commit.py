@@ -16,6 +16,7 @@ from stitch_action.project_files import strings_in
 from stitch_action.shell.arguments import Arguments
 from stitch_action.shell.command import Command, Kind, UnreadableError
 from stitch_action.shell.reader import Reader
+from stitch_action.text import well_formed
 
 PROGRAMS = ("pre-commit", "pre_commit", "prek")
 CONFIG = ".pre-commit-config.yaml"
@@ -132,7 +133,8 @@ def _selected(rules: dict[str, Any], files: Iterable[str]) -> list[str]:
         unwanted = re2.compile(_compact(rules.get("exclude") or "^$"), quietly)
     except re2.error:
         return list(files)
-    return [path for path in files if wanted.search(path) and not unwanted.search(path)]
+    names = ((path, well_formed(path)) for path in files)
+    return [path for path, name in names if wanted.search(name) and not unwanted.search(name)]
 
 
 def _compact(pattern: object) -> str:

@@ -195,7 +195,8 @@ class _Module:
         where = self._where
         if "cwd" in options:
             where = where.inside("".join(words_of(options["cwd"], scope)))
-        is_shell = "shell" in options or ast.unparse(call.func).endswith(("system", "getoutput"))
+        is_shell = "shell" in options and ast.unparse(options["shell"]) != "False"
+        is_shell |= ast.unparse(call.func).endswith(("system", "getoutput"))
         if is_shell or self._uses_shell:
             self._reader.script(" ".join(words) or UNKNOWN_VALUE, where)
         else:
