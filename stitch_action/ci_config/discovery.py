@@ -1,6 +1,5 @@
 """Finds the checks of a project, or the check behind one failed job."""
 
-import os
 import re
 import sys
 from collections.abc import Collection, Iterator
@@ -25,7 +24,7 @@ from stitch_action.ci_config.whole_job import check_of_whole_job
 from stitch_action.config.loading import ReadFile
 from stitch_action.config.schema import Config
 from stitch_action.errors import FixError
-from stitch_action.git.command import Git
+from stitch_action.git.command import Git, nul_fields
 from stitch_action.project_files import folder_reader
 from stitch_action.shell import Command
 from stitch_action.shell.tasks import task_scripts
@@ -149,7 +148,7 @@ def _matching(root: Path, glob: str) -> list[str]:
 
 def _project_files(root: Path) -> list[str] | None:
     listed = Git(root).attempt("ls-files", "-z")
-    return None if listed.returncode else os.fsdecode(listed.stdout).split("\0")[:-1]
+    return None if listed.returncode else nul_fields(listed.stdout)
 
 
 def _likeliest_legs_first(

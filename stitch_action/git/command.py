@@ -73,7 +73,7 @@ class Git:
 
     def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
         """The NUL-separated output of a command that was given -z."""
-        return os.fsdecode(self.raw(*args, stdin=stdin)).split("\0")[:-1]
+        return nul_fields(self.raw(*args, stdin=stdin))
 
     def commit_of(self, revision: str) -> str | None:
         done = self.attempt("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^0")
@@ -98,6 +98,14 @@ class Git:
 
     def with_env(self, **env: str) -> "Git":
         return Git(self.cwd, {**self.env, **env}, self.settings)
+
+    def in_work_tree(self, folder: Path) -> "Git":
+        """The same repository, on the files of another folder."""
+        return replace(self.with_env(GIT_WORK_TREE=str(folder)), cwd=folder)
+
+    def with_pathspec_magic(self) -> "Git":
+        """A git that reads globs and `:(exclude)` in paths. `check-ignore` runs with no other."""
+        return self.with_env(GIT_LITERAL_PATHSPECS="0")
 
     def paths(self, *names: str) -> list[Path]:
         """Where git keeps its files of these names, such as `index`. Empty outside a repository."""
@@ -157,6 +165,11 @@ class Git:
 def nul_separated(fields: Iterable[str]) -> bytes:
     """The input of a command that was given -z."""
     return os.fsencode("".join(f"{each}\0" for each in fields))
+
+
+def nul_fields(output: bytes) -> list[str]:
+    """The output of a command that was given -z."""
+    return os.fsdecode(output).split("\0")[:-1]
 
 
 def repository_root(folder: Path) -> Path:

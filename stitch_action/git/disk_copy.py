@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from stitch_action.errors import FixError
 from stitch_action.git.changes import SYMLINK, File
-from stitch_action.git.command import Git, nul_separated
+from stitch_action.git.command import Git, nul_fields, nul_separated
 from stitch_action.git.files import (
     MAX_FILE_BYTES,
     make_folder,
@@ -98,7 +98,7 @@ class DiskCopy:
         """A check that ends in `git diff --exit-code` must not see what only the copy changed."""
         git, listing = Git(self.root), self._listing
         found = listing.git.attempt("config", "--local", "-z", "--get-regexp", _SETTINGS).stdout
-        for setting in os.fsdecode(found).split("\0")[:-1]:
+        for setting in nul_fields(found):
             key, has_value, value = setting.partition("\n")
             git.attempt("config", key, value if has_value else "true")
         left_out = (p for p in listing.tracked if not self.holds(p))

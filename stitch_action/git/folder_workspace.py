@@ -59,10 +59,9 @@ class FolderWorkspace(Workspace):
     def is_tracked(self, path: str) -> bool:
         return path in self._modes
 
-    def search(self, *grep_arguments: str) -> str:
+    def _git_for_search(self) -> Git:
         self._track(self._untracked()[0])
-        done = self._git.attempt("grep", "-I", "--no-color", *grep_arguments)
-        return done.stdout.decode(errors="replace")
+        return self._git
 
     def _file(self, path: str) -> File | None:
         return read_file(self.root / path)
@@ -100,12 +99,12 @@ class FolderWorkspace(Workspace):
         frozen = self._store.path / "ignores"
         frozen.mkdir()
         listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        asking = self._git.with_env(GIT_LITERAL_PATHSPECS="0")
+        asking = self._git.with_pathspec_magic()
         for path in asking.fields(*listing, "--", ":(glob)**/.gitignore"):
             if content := self.read(path):
                 (frozen / path).parent.mkdir(parents=True, exist_ok=True)
                 (frozen / path).write_bytes(content)
-        return Git(frozen, {**self._git.env, "GIT_WORK_TREE": str(frozen)}, self._git.settings)
+        return self._git.in_work_tree(frozen)
 
     def _start_from_index(self) -> dict[str, str]:
         """Starting from git's own index spares reading every file in a large repository."""

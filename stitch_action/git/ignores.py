@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from stitch_action.git.command import Git, nul_separated
+from stitch_action.git.command import Git, nul_fields, nul_separated
 from stitch_action.git.not_source import LITTER
 from stitch_action.git.store import ObjectStore
 
@@ -22,9 +22,9 @@ def with_ignore_rules(store: ObjectStore, history: Git) -> Git:
 
 def ignored_among(git: Git, paths: Iterable[str]) -> set[str]:
     """Those of `paths` that match an ignore rule, tracked or not."""
-    asking = git.with_env(GIT_LITERAL_PATHSPECS="0")
+    asking = git.with_pathspec_magic()
     names = nul_separated(f"./{path}" for path in paths)
     if not names:
         return set()
     done = asking.attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=names)
-    return {name.removeprefix("./") for name in os.fsdecode(done.stdout).split("\0")[:-1]}
+    return {name.removeprefix("./") for name in nul_fields(done.stdout)}

@@ -19,6 +19,7 @@ from stitch_action.git.files import (
     make_folder,
     read_file,
     write_draft,
+    write_file,
 )
 
 
@@ -102,7 +103,7 @@ class Journal:
             folder = Path(tempfile.mkdtemp(prefix="saved-", dir=self.home))
             give_owner(folder, self.home.stat())
         for path, file in files.items():
-            write_draft(folder / path, file).replace(folder / path)
+            write_file(folder / path, file)
         return folder
 
     def _undo(self, entry: _Entry, backup: Path, rollback: Rollback) -> None:

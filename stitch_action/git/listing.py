@@ -38,11 +38,10 @@ class Listing:
     @classmethod
     def of(cls, root: Path, folder: Path, fallback: Git, commands: Sequence[str]) -> "Listing":
         """`fallback` lists a folder that is in no repository, or in one that ignores it."""
-        git = Git(folder, {"GIT_LITERAL_PATHSPECS": "0"})
+        git = Git(folder).with_pathspec_magic()
         is_ignored = git.attempt("check-ignore", "-q", ".").returncode != 1
         if is_ignored and not (folder / ".git").exists():
-            env = {**fallback.env, "GIT_WORK_TREE": str(folder), "GIT_LITERAL_PATHSPECS": "0"}
-            git = Git(folder, env, fallback.settings)
+            git = fallback.in_work_tree(folder).with_pathspec_magic()
         prefix = "" if folder == root else f"{folder.relative_to(root).as_posix()}/"
         return cls(root, prefix, git, commands)
 

@@ -13,7 +13,7 @@ from stitch_action.git.changes import (
     changes_between,
     diff_between,
 )
-from stitch_action.git.command import THROWAWAY, Git, nul_separated
+from stitch_action.git.command import THROWAWAY, Git, nul_fields, nul_separated
 from stitch_action.git.temporary import temporary_folder
 
 # Attributes by which a file's bytes on the disk differ from those in a commit.
@@ -70,7 +70,7 @@ class ObjectStore:
             self.git.attempt("apply", "--numstat", "-z", way, stdin=patch).stdout
             for way in ("--no-reverse", "--reverse")
         )
-        rows = os.fsdecode(b"".join(listings)).split("\0")[:-1]
+        rows = nul_fields(b"".join(listings))
         files = {path: read(path) for path in (row.split("\t", 2)[2] for row in rows)}
         converted = self.converted(files)
         before = self.tree_of(self._committed(files, converted))

@@ -80,13 +80,6 @@ class WorkingCopy(Workspace):
         path = os.path.normpath(path)
         return bool(self._edits[path]) if path in self._edits else super().exists(path)
 
-    def search(self, *grep_arguments: str) -> str:
-        git = self._git.with_env(GIT_INDEX_FILE=str(self._store.path / "search"))
-        if self._indexed != self._edits:
-            self._fill_index(git)
-        done = git.attempt("grep", "-I", "--no-color", *grep_arguments)
-        return done.stdout.decode(errors="replace")
-
     @contextmanager
     def narrowed(self, paths: Collection[str]) -> Iterator[bool]:
         is_slow_to_copy = (
@@ -170,6 +163,12 @@ class WorkingCopy(Workspace):
 
     def _recall(self, snapshot: Snapshot) -> _Edits:
         return self._snapshots[int(snapshot)]
+
+    def _git_for_search(self) -> Git:
+        git = self._git.with_env(GIT_INDEX_FILE=str(self._store.path / "search"))
+        if self._indexed != self._edits:
+            self._fill_index(git)
+        return git
 
     def _fill_index(self, git: Git) -> None:
         """git grep reads a file from the disk, but from the store if it is assumed unchanged."""

@@ -54,8 +54,8 @@ class Workspace(ABC):
         """Whether git knew the file before the repair began."""
 
     @abstractmethod
-    def search(self, *grep_arguments: str) -> str:
-        """The output of `git grep` over those files."""
+    def _git_for_search(self) -> Git:
+        """A git whose index holds all the `files`, as they are now."""
 
     @abstractmethod
     def _file(self, path: str) -> File | None: ...
@@ -90,11 +90,16 @@ class Workspace(ABC):
         self._put(changes or [])
         return changes is not None
 
+    def search(self, *grep_arguments: str) -> str:
+        """The output of `git grep` over the `files`."""
+        done = self._git_for_search().attempt("grep", "-I", "--no-color", *grep_arguments)
+        return done.stdout.decode(errors="replace")
+
     def matching(self, globs: Iterable[str]) -> list[str]:
         """The paths that match, as in `.gitignore`. Ignored files count, but not dependencies."""
         wanted = [f"--exclude={glob.removeprefix('./')}" for glob in globs]
         skipped = [f":(exclude,glob)**/{name}/**" for name in DEPENDENCY_FOLDERS]
-        asking = self._git.with_env(GIT_LITERAL_PATHSPECS="0")
+        asking = self._git.with_pathspec_magic()
         return asking.fields("ls-files", "-z", "-c", "-o", "--ignored", *wanted, "--", *skipped)
 
     def resolve(self, path: str) -> Path:

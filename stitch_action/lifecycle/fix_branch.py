@@ -129,7 +129,7 @@ def _messages(context: Context, fix: FixBranch) -> list[str]:
 def patch_between(context: Connection, base: str, tip: str) -> str:
     """What a fix changes, without the stitches that explain it."""
     context.remote.fetch_missing(base, tip)
-    with_globs = context.remote.git.with_env(GIT_LITERAL_PATHSPECS="0")
+    with_globs = context.remote.git.with_pathspec_magic()
     return diff_between(with_globs, base, tip, ":!.stitch")
 
 

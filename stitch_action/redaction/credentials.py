@@ -7,8 +7,8 @@ from stitch_action.redaction.scanning import Span, matches
 from stitch_action.redaction.values import (
     KEY_NAME,
     PASSWORD_NAME,
+    is_logged_secret,
     is_placeholder,
-    is_secret,
     looks_random,
 )
 
@@ -86,7 +86,7 @@ def _assigned(text: bytes, at: int, name: str, sign: str) -> Span | None:
         return None
     start, end = found.span(found.lastindex or 0)
     value, ends_line = _start_of(text, start, end), text[end : end + 1] in b"\r\n"
-    if not is_secret(name, sign, value, quoted=bool(quoted), ends_line=ends_line):
+    if not is_logged_secret(name, sign, value, quoted=bool(quoted), ends_line=ends_line):
         return None
     if not quoted and (whole := _BARE_VALUE.match(text, at)):
         end = start + len(whole[1].rstrip(b",;)]}"))

@@ -9,13 +9,12 @@ from collections.abc import Iterator
 
 from stitch_action.redaction.scanning import Span, matches
 from stitch_action.redaction.values import (
-    SECRET_WORD,
+    POSSIBLE_NAME,
     is_literal_secret,
     looks_like_password,
     names_password,
 )
 
-_NAME = rf"[\w.-]*(?i:{SECRET_WORD})[\w-]*"
 _REACH = 2000  # how far along a line is read, which keeps the work on minified code linear
 
 _LITERAL = (
@@ -99,7 +98,7 @@ def find_by_position(text: bytes) -> Iterator[Span]:
 
 def find_literals(text: bytes, *, comparisons: bool = True) -> Iterator[Span]:
     done = 0
-    for name in matches(_NAME, text):
+    for name in matches(POSSIBLE_NAME, text):
         if name.end() > done and (span := _literal_after(text, name.span(), comparisons)):
             done = span[1]
             yield span

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from stitch_action.redaction.scanning import Span, matches
-from stitch_action.redaction.values import SECRET_WORD, is_literal_secret
+from stitch_action.redaction.values import POSSIBLE_NAME, is_literal_secret
 
-_NAME = rf"([\w.-]*(?i:{SECRET_WORD})[\w-]*)"
+_NAME = f"({POSSIBLE_NAME})"
 _WORD = r"""([^\s"'`|>&*!=:][^\s]*)"""
 _LINE_END = r"(?:[ \t]+(?:[#;].*|\\))?[ \t\r]*$"
 _SETTING = "(?m)" + "|".join(

@@ -7,7 +7,8 @@ from stitch_action.redaction.scanning import MASK
 PASSWORD_NAME = r"pass(?:word|wd|phrase)|[_.-](?:pass|pwd)|(?:store|key)pass|secret"
 KEY_NAME = r"(?:api|access|account|secret|private|signing|encryption|license|master)[_-]?key"
 
-SECRET_WORD = rf"pass|pwd?|secret|token|credential|{KEY_NAME}"
+# Any name that may hold a secret. `is_literal_secret` judges it more closely.
+POSSIBLE_NAME = rf"[\w.-]*(?i:pass|pwd?|secret|token|credential|{KEY_NAME})[\w-]*"
 
 _IS_PASSWORD = re.compile(rf"(?i)(?:{PASSWORD_NAME})$")
 _IS_KEY = re.compile(rf"(?i){KEY_NAME}$")
@@ -107,7 +108,7 @@ def _snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[.-]", "_", name).lower()
 
 
-def is_secret(name: str, sign: str, value: str, *, quoted: bool, ends_line: bool) -> bool:
+def is_logged_secret(name: str, sign: str, value: str, *, quoted: bool, ends_line: bool) -> bool:
     """Judges a value in a log. `sign` is what stands between it and the name, spaces included."""
     if len(value) < 4 or is_placeholder(value) or _ORDINARY_WORD.match(value):
         return False

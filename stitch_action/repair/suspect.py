@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from stitch_action.git.changes import FileChange
-from stitch_action.git.command import Git
+from stitch_action.git.command import Git, nul_fields
 from stitch_action.git.files import size_of
 from stitch_action.redaction import is_source_code
 from stitch_action.repair.patch import PatchState
@@ -160,7 +160,7 @@ def _local_branch(history: Git) -> Branch | None:
 def _changed(history: Git, *revisions: str) -> list[str]:
     listing = ("diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=dirty")
     done = history.attempt(*listing, "--end-of-options", *revisions, "--")
-    return done.stdout.decode(errors="surrogateescape").split("\0")[:-1]
+    return nul_fields(done.stdout)
 
 
 def _contents(history: Git, commit: str, paths: Sequence[str]) -> dict[str, bytes | None]:
