@@ -35,10 +35,11 @@ def attribute(
     owners = defaultdict(set)  # of each linked commit and each fingerprint
     for source, stitch_id in (*_commit_links(git, stitches), *_range_links(git, stitches, by_sha)):
         owners[source].add(stitch_id)
-    stored = set()
+    fingerprints, stored = set(), set()
     for stitch in stitches.values():
-        for fingerprint in stitch.fingerprints:
-            owners[fingerprint["value"].lower()].add(stitch.id)
+        for fingerprint in (entry["value"].lower() for entry in stitch.fingerprints):
+            owners[fingerprint].add(stitch.id)
+            fingerprints.add(fingerprint)
         for sample in rewrites.stored_samples(stitch):
             owners[sample.source].add(stitch.id)
             stored.add(sample)
@@ -48,10 +49,9 @@ def attribute(
     with_diff = {commit.sha: commit for commit in in_order if not commit.is_shallow_root}
     exact = [(sha, sha) for sha in by_sha]
     changed: dict[str, set[str]] = {}
-    if any(stitch.fingerprints for stitch in stitches.values()):
-        for sha, diff in diffs.as_staged(git, with_diff):
-            exact += ((sha, fingerprint) for fingerprint in diffs.fingerprints_of(diff))
-            changed[sha] = diffs.lines_changed_in(diff, paths)
+    for sha, diff in diffs.as_staged(git, _may_match(git, with_diff, fingerprints, stored)):
+        exact += ((sha, fingerprint) for fingerprint in diffs.fingerprints_of(diff))
+        changed[sha] = diffs.lines_changed_in(diff, paths)
     for sha, source in exact:
         attributions[sha] += map(Attribution, sorted(owners.pop(source, ())))
     lost = rewrites.samples_outside_history(git, set(owners), stored, tip, paths)
@@ -64,6 +64,27 @@ def attribute(
             Attribution(stitch_id, line_hashes) for stitch_id in sorted(owners[source])
         )
     return attributions
+
+
+def _may_match(
+    git: Git, shas: Collection[str], fingerprints: set[str], samples: set[rewrites.Sample]
+) -> Collection[str]:
+    """The commits worth a diff: those that change every file in some fingerprint's samples."""
+    if not fingerprints:
+        return ()
+    files = defaultdict(set)
+    for sample in samples:
+        files[sample.source].add(sample.path)
+    if not fingerprints <= files.keys():  # other programs store no samples
+        return shas
+    by_first_file = defaultdict(list)
+    for fingerprint in fingerprints:
+        by_first_file[min(files[fingerprint])].append(files[fingerprint])
+    return [
+        sha
+        for sha, changed in diffs.files_changed(git, shas)
+        if any(named <= changed for file in changed for named in by_first_file.get(file, ()))
+    ]
 
 
 def _named_in(commit: LoggedCommit, stitches: Mapping[str, Stitch]) -> list[Attribution]:

@@ -47,6 +47,14 @@ def as_staged(git: Git, shas: Collection[str]) -> Iterator[tuple[str, bytes]]:
     return _diffs(git, shas, *_USER_DIFF, "--full-index")
 
 
+def files_changed(git: Git, shas: Collection[str]) -> Iterator[tuple[str, set[str]]]:
+    """Each commit, with its files, spelled as in `LineHashes`. git reads no file for this."""
+    listed = log_of(git, shas, "--format=%x00%H", "--root", "--name-only", "--no-renames")
+    for record in listed.decode(errors="replace").split("\0")[1:]:
+        sha, *files = filter(None, record.split("\n"))
+        yield sha, set(files)
+
+
 def fingerprints_of(diff: bytes) -> Iterator[str]:
     """Each hash that one of those diffs may have had."""
     # Linking changes the stitch's file, which often joins the commit afterwards.

@@ -106,6 +106,17 @@ def test_a_bare_fingerprint_finds_the_commit_that_carried_the_diff(repo, client,
     assert owners(client) == [[], sorted([ID, other.id])]
 
 
+@pytest.mark.parametrize("other", ["b.py", "né w.py", 'a "b".py', "sub/b.py"])
+def test_a_fingerprint_covers_a_file_that_has_no_sample(repo, client, other):
+    stitch = client.start("Both")
+    repo.write({"app.py": "import sys\nx\n", other: "limit = 3\n"})  # `x` is too short to sample
+    repo.git("add", "app.py", other)
+    client.link(staged=True)
+    repo.commit()
+    append(repo, "y\n")
+    assert owners(client) == [[], [stitch.id], []]
+
+
 def test_a_staged_diff_that_was_never_committed_claims_nothing(repo, client):
     client.start("Dropped")
     repo.write({"app.py": "import sys\ndef total():\n    return 1\n"})
