@@ -125,6 +125,10 @@ class FixResult:
         return {"escalate": 1, "error": 2}.get(self.status, 0)
 
     @property
+    def needs_review(self) -> bool:
+        return self.escalation_reason_code == Escalation.NEEDS_REVIEW
+
+    @property
     def not_checked_sentence(self) -> str:
         """`not_checked` as a repair appends it to `reason`."""
         return f" Not checked: {'; '.join(self.not_checked)}." if self.not_checked else ""
@@ -139,3 +143,7 @@ class FixResult:
             del job["diagnosis"]
         data["usage"]["total_tokens"] = self.usage.total_tokens
         return data
+
+
+def escalation(code: Escalation, reason: str) -> FixResult:
+    return FixResult("escalate", reason, escalation_reason_code=code)

@@ -1,5 +1,6 @@
 """Small helpers for text that every package needs."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -11,6 +12,11 @@ def well_formed(text: str) -> str:
     file, database or request can hold one.
     """
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def well_formed_json(text: str) -> str:
+    """The same for the strings in JSON, since pydantic's parser refuses a lone surrogate."""
+    return well_formed(json.dumps(json.loads(text), ensure_ascii=False))
 
 
 def fence_for(text: str, shortest: int = 3) -> str:

@@ -48,6 +48,14 @@ class Settings:
     push_confidence: float  # below it, only a locally proven patch is pushed
     dry_run: bool
 
+    @property
+    def key_variable(self) -> str:
+        return PROVIDERS[self.provider][0]
+
+    @property
+    def url_variable(self) -> str:
+        return PROVIDERS[self.provider][1]
+
 
 def resolve_settings(config: "Config", overrides: Overrides | None = None) -> Settings:
     given = overrides or Overrides()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from stitch_action.checks import Check, Runner
 from stitch_action.config.schema import Config
-from stitch_action.config.settings import PROVIDERS, Overrides, resolve_settings
+from stitch_action.config.settings import Overrides, resolve_settings
 from stitch_action.errors import FixError
 from stitch_action.git.command import Git
 from stitch_action.git.folder_workspace import FolderWorkspace
@@ -43,8 +43,7 @@ def next_steps(overrides: Overrides) -> str:
     settings = resolve_settings(Config(), overrides)
     steps = ["In a project of your own: `stitch run` fixes it here, `stitch setup` in CI."]
     if not settings.api_key:
-        key_name = PROVIDERS[settings.provider][0]
-        steps.append(f"With {key_name} set, this demo also fixes a logic bug.")
+        steps.append(f"With {settings.key_variable} set, this demo also fixes a logic bug.")
     return "\n".join(steps)
 
 

@@ -19,8 +19,8 @@ class Adapter(ABC):
     _token_advice: str
 
     def __init__(self, token: str | None = None, base_url: str | None = None) -> None:
-        self._setting = f"STITCH_{self.platform.upper()}"
-        self._token = (token or "").strip() or variable(f"{self._setting}_TOKEN")
+        self._servers = SERVERS[self.platform]
+        self._token = (token or "").strip() or variable(self._servers.token_variable)
         hold_secret(self._token)
         self._base_url = base_url
         self._opened: list[Api] = []
@@ -44,11 +44,11 @@ class Adapter(ABC):
     def base_url(self) -> str:
         if self._base_url:
             return checked_url(self._base_url.strip(), "base_url")
-        return SERVERS[self.platform].base_url()
+        return self._servers.base_url()
 
     def forge(self, project: str, repository: Repository | None = None) -> Forge:
         """Makes no request. A `repository` that is known already saves one later."""
-        name = f"{self._setting}_TOKEN"
+        name = self._servers.token_variable
         if not self._token:
             raise FixError(f"There is no token. Set {name} to {self._token_advice}.")
         if not all("!" <= character <= "~" for character in self._token):

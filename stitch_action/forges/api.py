@@ -26,6 +26,7 @@ TIMEOUT_SECONDS = 30
 PAGE_SIZE = 100
 MAX_PAGES = 200
 MAX_DOWNLOAD_BYTES = 20_000_000
+HIDDEN = (403, 404)  # the statuses of what is not there, or not for this token to see
 
 
 class StatusError(FixError):
@@ -66,7 +67,7 @@ class Api(ABC):
         self.base_url, self.token, self.project = base_url, token, project
         self.session = ForgeSession()
         self._project_path = project_path
-        self._setting = f"STITCH_{self.name.upper()}"
+        self._servers = SERVERS[self.platform]
 
     @abstractmethod
     def send(self, verb: str, path: str, query: Query, body: Json) -> HttpReply:
@@ -78,7 +79,7 @@ class Api(ABC):
 
     def with_trusted_clone_url(self, repository: Repository) -> Repository:
         """git sends the token to the clone URL, so a reply or an event may not choose its host."""
-        url = SERVERS[self.platform].clone_url(repository.clone_url, self.base_url)
+        url = self._servers.clone_url(repository.clone_url, self.base_url)
         return repository if url == repository.clone_url else replace(repository, clone_url=url)
 
     def full_path(self, path: str) -> str:
@@ -113,7 +114,7 @@ class Api(ABC):
                         return None
             return bytes(content)
 
-        return unless((403, 404, 410), lambda: self._with_retries(path, attempt))
+        return unless((*HIDDEN, 410), lambda: self._with_retries(path, attempt))
 
     def items(self, path: str, shape: type[list[T]], query: Query | None = None) -> Iterator[T]:
         """The items of every page, where a page is a plain list."""
@@ -183,7 +184,7 @@ class Api(ABC):
     def not_an_api(self) -> FixError:
         return FixError(
             f"{self._address()} answered with a web page or a redirect, not {self.name}'s API. "
-            f"Check {self._setting}_BASE_URL, and any proxy or sign-in page in front of it."
+            f"Check {self._servers.url_variable}, and any proxy or sign-in page in front of it."
         )
 
     def _address(self) -> str:
@@ -203,19 +204,19 @@ class Api(ABC):
         if status == 401:
             return FixError(
                 f"{self.name} rejects the token ({answer}). "
-                f"Set {self._setting}_TOKEN to one that is valid at {self._address()}."
+                f"Set {self._servers.token_variable} to one that is valid at {self._address()}."
             )
         if status in (404, 405, 406) and "html" in response.headers.get("content-type", ""):
             return self.not_an_api()
         if to:
-            remedy = f" The token needs {self.write_rights}." if status in (403, 404) else ""
+            remedy = f" The token needs {self.write_rights}." if status in HIDDEN else ""
             return WriteRefusedError(
                 f"{self.name} refused to {to}: {answer}.{remedy}", status, reason
             )
         what = f"{path} in {self.project}" if path else f"the project {self.project}"
         return StatusError(
             f"{self.name} at {self._address()} does not show {what} ({answer}). "
-            f"Check the name or id, and that {self._setting}_TOKEN may read it.",
+            f"Check the name or id, and that {self._servers.token_variable} may read it.",
             status,
             reason,
         )
@@ -229,7 +230,7 @@ class Api(ABC):
         if isinstance(fault, requests.Timeout):
             return FixError(f"{self._address()} gave no answer in time. Try again later.")
         proxied = isinstance(fault, requests.exceptions.ProxyError)
-        suspect = "HTTPS_PROXY and NO_PROXY" if proxied else f"{self._setting}_BASE_URL"
+        suspect = "HTTPS_PROXY and NO_PROXY" if proxied else self._servers.url_variable
         return FixError(f"Cannot reach {self._address()}. Check {suspect}, and the network.")
 
 

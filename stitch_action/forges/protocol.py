@@ -159,7 +159,6 @@ class ReviewComment:
     body: str
     url: str
     path: str
-    line: int  # 0 if the head has no such line
     is_ours: bool
     is_open: bool  # not outdated on GitHub, not resolved on GitLab
 

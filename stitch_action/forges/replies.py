@@ -1,7 +1,6 @@
 """Checks a reply against the shape that its reader declares, so no reader meets a surprise."""
 
 import functools
-import json
 from collections.abc import Hashable
 from typing import Annotated, Any, NotRequired, TypeVar, cast
 
@@ -9,7 +8,7 @@ from pydantic import StringConstraints, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from stitch_action.errors import FixError
-from stitch_action.text import well_formed
+from stitch_action.text import well_formed_json
 
 T = TypeVar("T")
 Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{7,64}$")]
@@ -27,8 +26,7 @@ class CommentFields(TypedDict):
 
 def validate(text: str, shape: type[T], source: str) -> T:
     """The fields that `shape` declares. ValueError if `text` is not JSON."""
-    # JSON can spell a lone surrogate, which pydantic refuses and nothing can print.
-    content = well_formed(json.dumps(json.loads(text or "null"), ensure_ascii=False))
+    content = well_formed_json(text or "null")
     try:
         reply: T = _adapter(cast(Hashable, shape)).validate_json(content)
     except ValidationError as error:

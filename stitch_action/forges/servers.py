@@ -15,15 +15,16 @@ _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 @dataclass(frozen=True)
 class Servers:
-    """The trusted servers of one platform."""
+    """The trusted servers of one platform, and the variables that configure it."""
 
-    setting: str
+    token_variable: str
+    url_variable: str
     runner_variables: tuple[str, ...]  # the first has the base URL
     public_url: str
 
     def base_url(self, named: str | None = None) -> str:
         """The base URL to use. `named` is the server that a link or a git remote names."""
-        if configured := _url_in(self.setting):
+        if configured := _url_in(self.url_variable):
             return configured
         runners = _url_in(self.runner_variables[0])
         if named is None:
@@ -31,7 +32,7 @@ class Servers:
         for trusted in filter(None, (runners, self.public_url)):
             if _host(trusted) == _host(named):
                 return trusted
-        raise _refusal(named, self.setting)
+        raise _refusal(named, self.url_variable)
 
     def clone_url(self, named: str, base_url: str) -> str:
         """The path of `named`, on the runner's server if it is there, else on the API's.
@@ -44,7 +45,7 @@ class Servers:
         return f"{origin}/{urlsplit(named).path.lstrip('/')}"
 
     def trusts(self, url: str) -> bool:
-        own = filter(None, (_url_in(self.setting), self.public_url))
+        own = filter(None, (_url_in(self.url_variable), self.public_url))
         return _origin(url) in {*map(_origin, own), *self._runner_origins()}
 
     def _runner_origins(self) -> set[str]:
@@ -53,10 +54,16 @@ class Servers:
 
 SERVERS: dict[Platform, Servers] = {
     "github": Servers(
-        "STITCH_GITHUB_BASE_URL", ("GITHUB_API_URL", "GITHUB_SERVER_URL"), "https://api.github.com"
+        "STITCH_GITHUB_TOKEN",
+        "STITCH_GITHUB_BASE_URL",
+        ("GITHUB_API_URL", "GITHUB_SERVER_URL"),
+        "https://api.github.com",
     ),
     "gitlab": Servers(
-        "STITCH_GITLAB_BASE_URL", ("CI_SERVER_URL", "CI_REPOSITORY_URL"), "https://gitlab.com"
+        "STITCH_GITLAB_TOKEN",
+        "STITCH_GITLAB_BASE_URL",
+        ("CI_SERVER_URL", "CI_REPOSITORY_URL"),
+        "https://gitlab.com",
     ),
 }
 
@@ -67,7 +74,7 @@ def git_token_for(remote: str) -> str | None:
     if not token or urlsplit(remote).scheme not in _DEFAULT_PORTS:
         return None
     if not any(servers.trusts(remote) for servers in SERVERS.values()):
-        raise _refusal(remote, " or ".join(servers.setting for servers in SERVERS.values()))
+        raise _refusal(remote, " or ".join(servers.url_variable for servers in SERVERS.values()))
     return token
 
 

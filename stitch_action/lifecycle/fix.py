@@ -18,13 +18,13 @@ from stitch_action.lifecycle.fix_branch import (
 )
 from stitch_action.lifecycle.merges import Repairs, repair_on_tested_tree
 from stitch_action.lifecycle.offers import banned_patches
-from stitch_action.lifecycle.outcomes import Outcome, combined, escalation, least_trusted, unique
+from stitch_action.lifecycle.outcomes import Outcome, combined, least_trusted, unique
 from stitch_action.lifecycle.push import push_fix
 from stitch_action.lifecycle.remote import LostRaceError, PushError, PushRefusedError
 from stitch_action.lifecycle.state import State, Work
 from stitch_action.lifecycle.trailers import FIXED, JobTrailer, Trailers
 from stitch_action.report.patches import markdown_patch
-from stitch_action.results import Escalation, FixResult, Usage
+from stitch_action.results import Escalation, FixResult, Usage, escalation
 
 
 def fix(context: Context, state: State) -> State | Work:
@@ -108,7 +108,7 @@ def _to_commit(outcomes: Sequence[Outcome], fix: FixBranch | None) -> list[Outco
         return fixed
     if fix and fix.pull:  # a push could start CI before the title says not to
         return []
-    return [o for o in outcomes if o.result.escalation_reason_code == Escalation.NEEDS_REVIEW][:1]
+    return [o for o in outcomes if o.result.needs_review][:1]
 
 
 def _is_only_shown(

@@ -13,10 +13,9 @@ from stitch_action.git.merging import merge
 from stitch_action.git.workspace import Snapshot, Workspace
 from stitch_action.guard.roles import is_ci_file
 from stitch_action.lifecycle.failures import Failure
-from stitch_action.lifecycle.outcomes import escalation
 from stitch_action.repair.rejection import describe_violation, guard_patch
 from stitch_action.repair.task import RepairTask
-from stitch_action.results import Escalation, FixResult
+from stitch_action.results import Escalation, FixResult, escalation
 from stitch_action.step.artifact import ARTIFACT_FILE, Artifact, parse_artifact
 
 MAX_JOBS_ASKED = 3  # of those that failed alike

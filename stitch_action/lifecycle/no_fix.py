@@ -14,10 +14,10 @@ from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.exhaust import with_exhaust_mode
 from stitch_action.lifecycle.failures import diagnosis_without_log, group_by_cause
 from stitch_action.lifecycle.fates import PASSED
-from stitch_action.lifecycle.outcomes import Outcome, combined, escalation, unique
+from stitch_action.lifecycle.outcomes import Outcome, combined, unique
 from stitch_action.lifecycle.state import State
 from stitch_action.report.escaping import for_terminal_line
-from stitch_action.results import Escalation, FixResult
+from stitch_action.results import Escalation, FixResult, escalation
 from stitch_action.text import listed
 
 MAX_FLAKY_TESTS = 10

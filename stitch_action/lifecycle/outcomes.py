@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from stitch_action.lifecycle.failures import Failure
-from stitch_action.results import Escalation, FixResult, PatchSource, Usage
+from stitch_action.results import FixResult, PatchSource, Usage
 
 _BY_WEIGHT = ("fixed", "error", "escalate", "rerun", "skipped")
 
@@ -57,10 +57,6 @@ def _explanation(fixed: Sequence[Outcome]) -> str:
 
 def least_trusted(sources: Iterable[PatchSource | None]) -> PatchSource | None:
     return max(sources, key=(None, "tool", "job", "model").index)
-
-
-def escalation(code: Escalation, reason: str) -> FixResult:
-    return FixResult("escalate", reason, escalation_reason_code=code)
 
 
 def unique(texts: Iterable[str]) -> list[str]:

@@ -7,10 +7,10 @@ from stitch_action.forges.protocol import Job, RefusedError, Run
 from stitch_action.lifecycle.ci_files import rerun_may_deploy
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import Failure
-from stitch_action.lifecycle.outcomes import Outcome, escalation
+from stitch_action.lifecycle.outcomes import Outcome
 from stitch_action.lifecycle.polling import grace_seconds, wait_for_runs, wait_until
 from stitch_action.lifecycle.state import State, Work
-from stitch_action.results import Escalation
+from stitch_action.results import Escalation, escalation
 
 MAX_JOB_ATTEMPTS = 3
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.fix import repair_and_push, within_max_jobs
-from stitch_action.lifecycle.outcomes import Outcome, escalation
+from stitch_action.lifecycle.outcomes import Outcome
 from stitch_action.lifecycle.state import State, Work
-from stitch_action.results import Escalation
+from stitch_action.results import Escalation, escalation
 
 SPARE_RETRIES = 3  # a tool's patch is no attempt, but tools must not go on for ever either
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from stitch_action.lifecycle.account import Account
 from stitch_action.lifecycle.asked import last_asked
 from stitch_action.lifecycle.fix_branch import FixBranch, has_moved, is_stopped
-from stitch_action.lifecycle.outcomes import escalation
 from stitch_action.llm.errors import BudgetExhaustedError
 from stitch_action.repair.task import FixAttempt, Supervisor
-from stitch_action.results import Escalation, FixResult, Usage
+from stitch_action.results import Escalation, FixResult, Usage, escalation
 
 SECONDS_BETWEEN_LOOKS = 3
 

@@ -15,9 +15,9 @@ from stitch_action.lifecycle.dependencies import moved_since_last_pass
 from stitch_action.lifecycle.failures import FailedJob, Failure
 from stitch_action.lifecycle.fix_branch import FixBranch
 from stitch_action.lifecycle.inherited import diagnosis_on_base
-from stitch_action.lifecycle.outcomes import Outcome, escalation
+from stitch_action.lifecycle.outcomes import Outcome
 from stitch_action.lifecycle.screening import origin_run_id
-from stitch_action.results import Escalation, FixResult
+from stitch_action.results import Escalation, FixResult, escalation
 
 # These escalations can end without a new commit: a key is added, a right is granted, a day passes.
 _TEMPORARY = (

@@ -12,13 +12,13 @@ from stitch_action.lifecycle.failures import group_by_cause
 from stitch_action.lifecycle.fix_branch import FixBranch, patch_between, require_no_move
 from stitch_action.lifecycle.fix_ci import FixCi, read_ci, start_ci, wait_for_draft_ci
 from stitch_action.lifecycle.markers import is_offered
-from stitch_action.lifecycle.outcomes import Outcome, escalation, unique
+from stitch_action.lifecycle.outcomes import Outcome, unique
 from stitch_action.lifecycle.push import fast_forward_target
 from stitch_action.lifecycle.show import proof_in_comment, show_result
 from stitch_action.lifecycle.state import State
 from stitch_action.lifecycle.triage import earlier_outcomes, outcomes_without_patch
 from stitch_action.report.pull_request import Situation
-from stitch_action.results import Escalation, FixResult
+from stitch_action.results import Escalation, FixResult, escalation
 
 _FINAL = Situation(is_final=True)
 

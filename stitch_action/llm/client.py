@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from itertools import count
 from typing import get_args
 
-from stitch_action.config.settings import PROVIDERS, Settings
+from stitch_action.config.settings import Settings
 from stitch_action.errors import FixError
 from stitch_action.llm.defaults import REPLY_TOKEN_LIMITS, ModelRole, model_for
 from stitch_action.llm.errors import (
@@ -176,7 +176,7 @@ def probe(settings: Settings) -> list[str]:
 
 
 def _connect(settings: Settings) -> Provider:
-    key, (key_name, _) = settings.api_key, PROVIDERS[settings.provider]
+    key, key_name = settings.api_key, settings.key_variable
     if not key:
         raise ModelError(f"There is no API key for {settings.provider}. Set {key_name}.")
     if not (key.isascii() and key.isprintable() and key == key.strip()):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from stitch_action.config.settings import PROVIDERS, Settings
+from stitch_action.config.settings import Settings
 from stitch_action.llm.errors import ModelError
 from stitch_action.llm.protocol import ProviderError
 from stitch_action.network import seconds_asked
@@ -63,7 +63,7 @@ def explain(fault: ProviderError, settings: Settings, model: str) -> str:
 
 def _cause_and_remedy(fault: ProviderError, settings: Settings, model: str) -> tuple[str, str]:
     status, detail, provider = fault.status, fault.detail, settings.provider
-    key_name, url_name = PROVIDERS[provider]
+    key_name, url_name = settings.key_variable, settings.url_variable
     requested_wait = seconds_asked(fault.retry_after)
     later = (
         f"It asks for a wait of {requested_wait:.0f} s." if requested_wait else "Try again later."

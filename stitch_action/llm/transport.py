@@ -14,7 +14,7 @@ from stitch_action.llm.errors import ModelError, UnusableReplyError
 from stitch_action.llm.faults import NO_CONNECTION, LostReplyError
 from stitch_action.llm.protocol import ProviderError
 from stitch_action.network import trusted_certificates
-from stitch_action.text import well_formed
+from stitch_action.text import well_formed_json
 
 MAX_REPLY_BYTES = 2_000_000
 # A model on a laptop's CPU takes many minutes, and says nothing until it has finished.
@@ -36,9 +36,7 @@ def http_client(*on_request: Callable[[httpx2.Request], None]) -> httpx2.Client:
 
 
 def parse_body(shape: type[Body], content: bytes) -> Body:
-    """Parses a JSON body that may hold a lone surrogate, which pydantic's parser refuses."""
-    data = json.loads(content.decode(errors="replace"))
-    return shape.model_validate_json(well_formed(json.dumps(data, ensure_ascii=False)))
+    return shape.model_validate_json(well_formed_json(content.decode(errors="replace")))
 
 
 class _BoundedBody(httpx2.SyncByteStream):

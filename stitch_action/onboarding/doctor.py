@@ -8,8 +8,9 @@ from stitch_action.boundary import describe
 from stitch_action.ci_config.gitlab_pipeline import GITLAB_FILE
 from stitch_action.config.loading import CONFIG_NAMES, load_config
 from stitch_action.config.schema import Config
-from stitch_action.config.settings import PROVIDERS, Settings, resolve_settings, variable
+from stitch_action.config.settings import Settings, resolve_settings, variable
 from stitch_action.errors import FixError
+from stitch_action.forges.servers import SERVERS
 from stitch_action.git.command import repository_root
 from stitch_action.llm.client import probe
 from stitch_action.onboarding import github, gitlab
@@ -61,10 +62,10 @@ def _config(project: HostedProject, findings: list[Finding]) -> Config:
 
 
 def _model(settings: Settings) -> Iterator[Finding]:
-    key_name, _ = PROVIDERS[settings.provider]
     if not settings.api_key:
         message = "No key is set here. Without one in CI, stitch does only what needs no model."
-        yield Finding("warning", "model", message, f"Set {key_name} to have it checked.")
+        remedy = f"Set {settings.key_variable} to have it checked."
+        yield Finding("warning", "model", message, remedy)
     elif problems := probe(settings):
         yield from (_problem("model", FixError(problem)) for problem in problems)
     else:
@@ -73,7 +74,7 @@ def _model(settings: Settings) -> Iterator[Finding]:
 
 def _examine_token(context: DoctorContext, platform: Platform) -> Iterator[Finding]:
     """Adds to `context` what only the forge knows."""
-    name = f"STITCH_{platform.upper()}_TOKEN"
+    name = SERVERS[platform].token_variable
     if not variable(name):
         message = "No token is set here, so the forge's settings were not checked."
         yield Finding("warning", "token", message, f"Set {name} and run `stitch doctor` again.")

@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 from stitch_action.ci_config.gitlab_pipeline import read_pipeline
 from stitch_action.ci_config.jobs import JobDefinition
 from stitch_action.ci_config.lines import StepReader
-from stitch_action.config.settings import PROVIDERS
 from stitch_action.forges.gitlab.jobs import OWN_JOB_NAME
 from stitch_action.forges.protocol import Variable
 from stitch_action.onboarding.channels import secrets_of_channels
@@ -94,7 +93,7 @@ def _variables(context: DoctorContext) -> Iterator[Finding]:
         remedy = f"Run with a Maintainer's token, or see that each secret is {_SAFE_SETTINGS}."
         yield Finding("warning", "variables", "The project's variables were not read.", remedy)
         return
-    key, _ = PROVIDERS[context.settings.provider]
+    key = context.settings.key_variable
     for name in (_TOKEN, key, *secrets_of_channels(context.settings.config)):
         copies = [variable for variable in variables if variable.key == name]
         yield from (finding for copy in copies for finding in _examine_variable(copy))

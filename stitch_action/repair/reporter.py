@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from stitch_action.checks import Check, Runner
-from stitch_action.config.settings import PROVIDERS, Settings
+from stitch_action.config.settings import Settings
 from stitch_action.dependencies.moves import Move
 from stitch_action.failures import Diagnosis, ErrorType
 from stitch_action.guard import Violation
@@ -15,7 +15,7 @@ from stitch_action.repair.rejection import Rejection, describe_violation
 from stitch_action.repair.replay import Replay
 from stitch_action.repair.reverts import Revert, Reverts
 from stitch_action.repair.verifier import Verifier
-from stitch_action.results import Escalation, FixResult, PatchSource
+from stitch_action.results import Escalation, FixResult, PatchSource, escalation
 from stitch_action.text import counted, listed
 
 MAX_NAMED = 5
@@ -78,11 +78,11 @@ class Reporter:
             "Files changed while stitch worked, and the checks no longer fail and pass as they "
             "did, so the patch is not proven. Run stitch again."
         )
-        return self._with_patch(_escalation(Escalation.NOT_PROVEN, reason), source, explanation)
+        return self._with_patch(escalation(Escalation.NOT_PROVEN, reason), source, explanation)
 
     def not_applied(self, why: str, source: PatchSource) -> FixResult:
         reason = f"The patch was neither checked to the end nor applied. {why}"
-        return self._with_patch(_escalation(Escalation.NOT_APPLIED, reason), source, "")
+        return self._with_patch(escalation(Escalation.NOT_APPLIED, reason), source, "")
 
     def objected_to(self, objection: str, explanation: str) -> FixResult:
         return self._needs_review(f"{self._evidence()} {objection}", "model", explanation)
@@ -186,7 +186,7 @@ class Reporter:
         """Hands the failure to a human, with the most useful patch that there is."""
         if self.for_review:
             return self.for_review
-        result = self._progress or _escalation(code, "")
+        result = self._progress or escalation(code, "")
         reasons = (reason, result.reason, self.suggestion)
         return result.escalated(code, " ".join(filter(None, reasons)))
 
@@ -215,7 +215,7 @@ class Reporter:
 
     def _needs_review(self, why: str, source: PatchSource, explanation: str) -> FixResult:
         reason = f"Only a human can tell whether this patch is right. {why}"
-        return self._with_patch(_escalation(Escalation.NEEDS_REVIEW, reason), source, explanation)
+        return self._with_patch(escalation(Escalation.NEEDS_REVIEW, reason), source, explanation)
 
     def _evidence(self) -> str:
         if not self._verifier.can_prove:
@@ -243,8 +243,7 @@ class Reporter:
 
 
 def no_key_reason(settings: Settings, subject: str = "This failure") -> str:
-    key_name, _ = PROVIDERS[settings.provider]
-    return f"{subject} needs a model, and there is no key. Set {key_name}."
+    return f"{subject} needs a model, and there is no key. Set {settings.key_variable}."
 
 
 def with_other_versions(result: FixResult, runner: Runner | None) -> FixResult:
@@ -259,10 +258,6 @@ def with_not_checked(result: FixResult, clauses: Sequence[str]) -> FixResult:
     if result.status == "error":
         return result
     return replace(result, reason=result.reason + result.not_checked_sentence)
-
-
-def _escalation(code: Escalation, reason: str) -> FixResult:
-    return FixResult("escalate", reason, escalation_reason_code=code)
 
 
 def _list(violations: Sequence[Violation]) -> str:

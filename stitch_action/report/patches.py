@@ -31,23 +31,22 @@ _HEREDOC_END = "END_OF_PATCH"
 class MarkdownPatch:
     block: str  # the diff, and a note if git would not take it as it is shown
     command: str  # a code block that applies the whole patch; empty if there can be none
-    is_exact: bool  # whether the diff in `block` can be applied
 
 
 def markdown_patch(diff: str) -> MarkdownPatch:
     if not diff:
-        return MarkdownPatch("", "", is_exact=True)
+        return MarkdownPatch("", "")
     pastable = _without_context(diff, lambda line: not _survives_fence(line))
     if masked_diff(pastable) != pastable:
-        return MarkdownPatch(_preview(diff, "a secret in it is masked"), "", is_exact=False)
+        return MarkdownPatch(_preview(diff, "a secret in it is masked"), "")
     if len(pastable) > MAX_DIFF_CHARS:
         why = "the diff is too long to show in full"
-        return MarkdownPatch(_preview(diff, why), _packed(diff), is_exact=False)
+        return MarkdownPatch(_preview(diff, why), _packed(diff))
     if not _survives_fence(pastable):
         why = "it has characters that a page cannot show"
-        return MarkdownPatch(_preview(diff, why), _packed(diff), is_exact=False)
+        return MarkdownPatch(_preview(diff, why), _packed(diff))
     command = fenced(f"git apply <<'{_HEREDOC_END}'\n{pastable}{_HEREDOC_END}", "sh")
-    return MarkdownPatch(fenced(pastable, "diff"), command, is_exact=True)
+    return MarkdownPatch(fenced(pastable, "diff"), command)
 
 
 def changes_a_secret(diff: str) -> bool:

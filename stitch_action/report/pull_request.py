@@ -12,7 +12,7 @@ from stitch_action.report.causes import causes_of
 from stitch_action.report.commit_style import CommitStyle
 from stitch_action.report.cost import describe_cost
 from stitch_action.report.patches import markdown_patch
-from stitch_action.results import Escalation, FixResult
+from stitch_action.results import FixResult
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def review_texts(result: FixResult, commit: str) -> tuple[str, str]:
     jobs = [name for cause in causes_of(result).main for name in cause.jobs]
     named = ", ".join(map(escaping.for_code_span, jobs[:4])) or "the failed CI"
     label = f"stitch suggests this to fix {named}."
-    if result.escalation_reason_code == Escalation.NEEDS_REVIEW:
+    if result.needs_review:
         label = f"**For review:** this may not be the right fix for {named}."
     return _render("review.md.j2", result, None, commit=commit), label
 
@@ -72,15 +72,16 @@ def headline(result: FixResult, style: CommitStyle) -> str:
         kinds = {"format": "formatting", "lint": "lint errors", "build": "the build"}
         types = dict.fromkeys(("simple_type", "complex_type"), "type errors")
         what = f"{(kinds | types).get(kind, 'the CI failure')} in {where}"
-    needs_review = result.escalation_reason_code == "needs_review"
-    return style.subject(what, is_style=kind in ("format", "lint"), needs_review=needs_review)
+    return style.subject(
+        what, is_style=kind in ("format", "lint"), needs_review=result.needs_review
+    )
 
 
 def _render(template: str, result: FixResult, situation: Situation | None, **more: str) -> str:
     page, causes = _templates().get_template(template), causes_of(result)
     return page.render(
         result=result,
-        for_review=result.escalation_reason_code == Escalation.NEEDS_REVIEW,
+        for_review=result.needs_review,
         now=situation or Situation(),
         causes=causes,
         reason=causes.reason,

@@ -23,7 +23,7 @@ from stitch_action.report.patches import (
     save_patch,
     terminal_patch,
 )
-from stitch_action.results import Escalation, FixResult, Progress
+from stitch_action.results import FixResult, Progress
 from stitch_action.text import counted, well_formed
 
 MAX_FAILURES_SHOWN = 5
@@ -63,7 +63,7 @@ def report(
         print_json(as_json(result))
     elif result.status != "error":
         _print_text(result, verbose, diff_only, after_diff(result))
-    is_for_review = result.diff and result.escalation_reason_code == Escalation.NEEDS_REVIEW
+    is_for_review = result.diff and result.needs_review
     return 0 if is_for_review and on_review and on_review(result) else result.exit_code
 
 

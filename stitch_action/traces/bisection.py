@@ -15,7 +15,7 @@ from stitch_action.repair.reporter import no_key_reason
 from stitch_action.repair.task import RepairTask
 from stitch_action.repair.workflow import CIFixWorkflow
 from stitch_action.report.history import record_local
-from stitch_action.results import Escalation, FixResult, Progress, quietly
+from stitch_action.results import Escalation, FixResult, Progress, escalation, quietly
 from stitch_action.traces.evidence import Evidence, TraceMode
 from stitch_action.traces.history import History, open_history
 from stitch_action.traces.judge import ModelJudge
@@ -116,8 +116,7 @@ class Bisection:
             how = "A model judged each commit by reading it, and nothing was run."
             result = self._conclude(finding, how, spent=client.usage)
         except BudgetExhaustedError as error:
-            code = Escalation.BUDGET_EXHAUSTED
-            result = FixResult("escalate", str(error), escalation_reason_code=code)
+            result = escalation(Escalation.BUDGET_EXHAUSTED, str(error))
         except FixError as error:
             if not client.usage.model_calls:
                 raise
@@ -171,8 +170,7 @@ class Bisection:
         settings = self.settings
         if isinstance(fields.get("runner"), FunctionRunner) and not settings.api_key:
             # A probe names no fixers, so running it again could prove no patch.
-            code = Escalation.NO_MODEL
-            return FixResult("escalate", no_key_reason(settings), escalation_reason_code=code)
+            return escalation(Escalation.NO_MODEL, no_key_reason(settings))
         with self.history.workspace() as workspace:
             task = RepairTask(workspace, evidence="trace", **fields)
             if self.trace:
@@ -188,6 +186,4 @@ def _ambiguous(suspects: list[str], note: str) -> FixResult:
         f"Some commits could not be tested, so the first bad one is any of {len(suspects)}: "
         f"{named}{more}. {note}"
     )
-    return FixResult(
-        "escalate", reason.strip(), escalation_reason_code=Escalation.AMBIGUOUS_CULPRIT
-    )
+    return escalation(Escalation.AMBIGUOUS_CULPRIT, reason.strip())

@@ -7,6 +7,8 @@ from typing import Any
 
 from stitch_action.errors import FixError
 
+JsonObject = dict[str, Any]
+
 MAX_BYTES = 50_000_000
 MAX_DEPTH = 100
 MAX_COLLECTIONS = 3_000_000  # each takes some fifty times its text in memory

@@ -2,7 +2,7 @@
 
 import re
 
-from stitch_action.config.settings import PROVIDERS, Settings
+from stitch_action.config.settings import Settings
 from stitch_action.errors import FixError
 from stitch_action.llm.client import Message, ModelClient
 from stitch_action.llm.errors import UnusableReplyError
@@ -27,8 +27,9 @@ class ModelJudge:
     def __init__(self, evidence: Evidence, history: History, settings: Settings) -> None:
         self.client = ModelClient(settings)
         if not self.client.available:
-            key_name, _ = PROVIDERS[settings.provider]
-            raise FixError(f"Bisecting needs --check, or a model to judge by. Set {key_name}.")
+            raise FixError(
+                f"Bisecting needs --check, or a model to judge by. Set {settings.key_variable}."
+            )
         self._history, self._config = history, settings.config
         self._context = evidence.context()
         one_for_each_file: dict[str, Place] = {}

@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from stitch_action.traces.documents import JsonObject
 from stitch_action.traces.spans import Place, Trace, TraceSpan, place_of
-
-JsonObject = dict[str, Any]
 
 _ERROR = (2, "2", "STATUS_CODE_ERROR")
 _OK = (1, "1", "STATUS_CODE_OK")

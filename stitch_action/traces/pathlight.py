@@ -2,11 +2,9 @@
 
 import json
 from collections import defaultdict
-from typing import Any
 
+from stitch_action.traces.documents import JsonObject
 from stitch_action.traces.spans import Trace, TraceSpan, place_of
-
-JsonObject = dict[str, Any]
 
 _ROOT = "(the trace itself)"
 _DETAILS = ("type", "model", "toolName", "input", "toolArgs", "output", "toolResult")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,7 +12,7 @@ from stitch_action.config.loading import CONFIG_NAMES, load_config
 from stitch_action.config.schema import Config
 from stitch_action.config.settings import secret
 from stitch_action.errors import FixError
-from stitch_action.git.command import Git
+from stitch_action.git.command import repository_root
 from stitch_action.redaction import hold_secret
 
 _URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:")
@@ -67,10 +68,10 @@ def _folder(given: Path) -> Folder:
     path = given.expanduser().resolve()
     if not path.is_dir():
         raise FixError(f"{given} is not a folder. Give the folder that holds the source.")
-    found = Git(path).attempt("rev-parse", "--show-toplevel")
-    top = Path(os.fsdecode(found.stdout.rstrip(b"\r\n"))).resolve()
-    in_git = found.returncode == 0 and path.is_relative_to(top)
-    return Folder(path, top if in_git else path, in_git)
+    with suppress(FixError):
+        if path.is_relative_to(top := repository_root(path).resolve()):
+            return Folder(path, top, in_git=True)
+    return Folder(path, path, in_git=False)
 
 
 def config_of(folder: Folder) -> Config:

@@ -98,7 +98,7 @@ def test_a_secret_on_a_changed_line_goes_into_a_private_file(
     text, data = (printed(capfdbinary, change.diff, output) for output in ("text", "json"))
     page, result = markdown_patch(change.diff), json.loads(data)
     assert TOKEN not in text + data + page.block
-    assert (result["diff"], page.command, page.is_exact) == ("", "", False)
+    assert (result["diff"], page.command) == ("", "")
     assert "cannot be applied" in text and "\ndiff --git" not in text
     assert change.is_made_by(re.search("git apply .*", text)[0])
     assert change.is_made_by(f"git apply {result['diff_file']}")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import PurePosixPath
 
-from stitch_action.forges.api import MAX_DOWNLOAD_BYTES, Api, segment, unless
+from stitch_action.forges.api import HIDDEN, MAX_DOWNLOAD_BYTES, Api, segment, unless
 from stitch_action.forges.github import shapes
 
 MAX_ARTIFACTS = 10  # the newest; each is two requests
@@ -20,7 +20,7 @@ class Artifacts:
         self._listed, self._file = cache(self._list), cache(self._download)
 
     def files(self, run_id: str, name: str) -> Iterator[bytes]:
-        listed = unless((403, 404), lambda: self._listed(run_id)) or []
+        listed = unless(HIDDEN, lambda: self._listed(run_id)) or []
         stem = PurePosixPath(name).stem
         ids = [a["id"] for a in listed if a["name"].startswith(stem) and not a["expired"]]
         newest = sorted(ids, reverse=True)[:MAX_ARTIFACTS]

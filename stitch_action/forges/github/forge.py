@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from stitch_action.ci_config.elsewhere import Elsewhere
-from stitch_action.forges.api import Json, segment, unless
+from stitch_action.forges.api import HIDDEN, Json, segment, unless
 from stitch_action.forges.github import payloads, shapes
 from stitch_action.forges.github.artifacts import Artifacts
 from stitch_action.forges.github.client import GitHubApi
@@ -42,14 +42,12 @@ class GitHubForge(GitHubRuns):
         return self._read_file_in(self.project, path, ref)
 
     def ci_elsewhere(self, ref: str) -> Elsewhere:
-        hidden = (403, 404)  # an organisation that demands single sign-on answers 403
-
         def read_file(repository: str, path: str, ref: str) -> bytes | None:
-            return unless(hidden, lambda: self._read_file_in(repository, path, ref))
+            return unless(HIDDEN, lambda: self._read_file_in(repository, path, ref))
 
         def is_public(repository: str) -> bool:
             path = f"/repos/{segment(repository, safe='/')}"
-            found = self._api.find(path, shapes.GitHubRepository, absent=hidden)
+            found = self._api.find(path, shapes.GitHubRepository, absent=HIDDEN)
             return repository == self.project or bool(found and not found.get("private"))
 
         return Elsewhere(cache(read_file), cache(is_public))
@@ -123,9 +121,9 @@ class GitHubForge(GitHubRuns):
         reply = self._api.read("")
         repository = self._api.parse(reply, shapes.GitHubRepository, "")
         path = "actions/permissions/workflow"
-        setting = self._api.find(path, shapes.GitHubWorkflowPermissions, absent=(403, 404)) or {}
+        setting = self._api.find(path, shapes.GitHubWorkflowPermissions, absent=HIDDEN) or {}
         allowed = setting.get("can_approve_pull_request_reviews")
-        if self._api.find("/user", shapes.GitHubUser, absent=(403, 404)) is None:
+        if self._api.find("/user", shapes.GitHubUser, absent=HIDDEN) is None:
             # `permissions` describes a person's role, and says nothing of an App's token.
             return Access(actions_may_open_pulls=allowed)
         rights = repository.get("permissions") or {}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from stitch_action.forges import drafts
-from stitch_action.forges.api import Query, WriteRefusedError, segment
+from stitch_action.forges.api import HIDDEN, Query, WriteRefusedError, segment
 from stitch_action.forges.comments import CommentThread
 from stitch_action.forges.github import payloads, shapes
 from stitch_action.forges.github.client import GitHubApi
@@ -117,7 +117,7 @@ class GitHubPulls:
 
     @functools.cached_property
     def _login(self) -> str:
-        if user := self._api.find("/user", shapes.GitHubUser, absent=(403, 404)):
+        if user := self._api.find("/user", shapes.GitHubUser, absent=HIDDEN):
             return payloads.login_of(user)
         # GITHUB_TOKEN and an App's token may not call /user.
         try:

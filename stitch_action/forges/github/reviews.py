@@ -32,7 +32,6 @@ class GitHubReviews(GitHubPulls, Reviews):
                 body=data.get("body") or "",
                 url=data["html_url"],
                 path=data["path"],
-                line=data.get("line") or 0,
                 is_ours=self.is_own_account(payloads.login_of(data.get("user"))),
                 is_open=bool(data.get("line")) or data.get("subject_type") == "file",
             )

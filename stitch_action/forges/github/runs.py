@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import cast
 
-from stitch_action.forges.api import Json, StatusError, segment
+from stitch_action.forges.api import HIDDEN, Json, StatusError, segment
 from stitch_action.forges.github import payloads, shapes
 from stitch_action.forges.github.checkout_log import SEARCHED_BYTES, Checkouts, read_checkouts
 from stitch_action.forges.github.client import GitHubApi
@@ -224,7 +224,7 @@ class GitHubRuns(GitHubReviews):
         if job.id not in self._annotations:
             path = f"check-runs/{segment(self._check_runs.get(job.id) or job.id)}/annotations"
             shape, query = list[shapes.GitHubAnnotation], {"per_page": 100}
-            notes = self._api.find(path, shape, query, absent=(403, 404)) or []
+            notes = self._api.find(path, shape, query, absent=HIDDEN) or []
             errors = [
                 note["message"] or "" for note in notes if note["annotation_level"] == "failure"
             ]

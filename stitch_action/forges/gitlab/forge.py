@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from functools import cache
 
 from stitch_action.ci_config.elsewhere import Elsewhere
-from stitch_action.forges.api import Json, segment, unless
+from stitch_action.forges.api import HIDDEN, Json, segment, unless
 from stitch_action.forges.gitlab import shapes
 from stitch_action.forges.gitlab.merge_requests import DEVELOPER
 from stitch_action.forges.gitlab.pipelines import GitLabPipelines
 from stitch_action.forges.protocol import Access, Job, RefusedError, Variable
 from stitch_action.results import Platform
-
-_HIDDEN = (403, 404)
 
 
 class GitLabForge(GitLabPipelines):
@@ -25,7 +23,7 @@ class GitLabForge(GitLabPipelines):
     def ci_elsewhere(self, ref: str) -> Elsewhere:
         def merged_yaml() -> bytes | None:
             query = {"content_ref": ref}
-            lint = self._api.find("ci/lint", shapes.GitLabLint, query, absent=_HIDDEN) or {}
+            lint = self._api.find("ci/lint", shapes.GitLabLint, query, absent=HIDDEN) or {}
             merged = lint.get("merged_yaml")
             return merged.encode() if merged and lint.get("valid") else None
 
@@ -45,7 +43,7 @@ class GitLabForge(GitLabPipelines):
         memberships = (self._api.get("", shapes.GitLabProject).get("permissions") or {}).values()
         level = max((held["access_level"] for held in memberships if held), default=None)
         token = self._api.find(
-            "/personal_access_tokens/self", shapes.GitLabToken, absent=(400, *_HIDDEN)
+            "/personal_access_tokens/self", shapes.GitLabToken, absent=(400, *HIDDEN)
         )
         scopes = tuple(token["scopes"]) if token else None
 
@@ -57,7 +55,7 @@ class GitLabForge(GitLabPipelines):
         return Access(
             can_push=may("api", "write_repository"),
             can_open_pulls=may("api"),
-            variables=unless(_HIDDEN, self._variables),
+            variables=unless(HIDDEN, self._variables),
             signatures_required=unless((403,), self._signatures_required),
         )
 

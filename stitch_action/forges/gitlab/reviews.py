@@ -32,7 +32,6 @@ class GitLabReviews(GitLabMergeRequests, Reviews):
                 body=note.get("body") or "",
                 url=f"{pull.url}#note_{note['id']}",
                 path=position.get("new_path") or "",
-                line=position.get("new_line") or 0,
                 is_ours=self.is_own_account(username_of(note["author"])),
                 is_open=not note.get("resolved"),
             )

@@ -132,7 +132,6 @@ class GitLabMergeRequest(TypedDict, total=False):
 
 class GitLabPosition(TypedDict, total=False):
     new_path: str | None
-    new_line: int | None
 
 
 class GitLabNote(replies.CommentFields, total=False):
