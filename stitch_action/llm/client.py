@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import count
 from typing import get_args
 
 from stitch_action.config.settings import Settings
@@ -104,7 +103,8 @@ class ModelClient:
         return _connect(self._settings)
 
     def _send_with_retries(self, request: ProviderRequest) -> ProviderReply:
-        for retries in count():
+        retries = 0
+        while True:
             self._check_budget()
             self._before_call()
             started = time.monotonic()
@@ -120,9 +120,9 @@ class ModelClient:
                 kind = PromptTooLongError if is_too_long(fault) else ModelError
                 message = explain(fault, self._settings, request.model)
             if wait is None or time.monotonic() - started > MAX_RETRIED_SECONDS:
-                break
+                raise kind(message)
             time.sleep(wait)
-        raise kind(message)
+            retries += 1
 
     def _send(self, request: ProviderRequest) -> ProviderReply:
         provider, name = self._provider, self._settings.provider

@@ -218,6 +218,11 @@ def test_a_model_that_refuses_the_reply_limit_gets_a_lower_one(serve, refusal):
     assert [request["max_tokens"] for request in model.requests] == [32_000, 16_000, 16_000]
 
 
+def test_lowering_the_reply_limit_uses_up_no_retry(serve):
+    _, settings = serve([*[Fault(400, "max_tokens is too large")] * 3, Fault(503), "ok"])
+    assert ModelClient(settings).ask("light", HELLO).content == "ok"
+
+
 @every_provider
 def test_a_lone_surrogate_in_a_reply_is_replaced(serve, provider):
     _, settings = serve(["half \ud83d, whole \U0001f600"], provider=provider)
