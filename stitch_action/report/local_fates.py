@@ -50,4 +50,5 @@ def _is_in_any(git: Git, commits: list[str], file: FileDiff) -> bool:
 
 def _without(lines: tuple[str, ...], sign: str) -> str:
     """One side of a hunk, as it stands in the file."""
-    return "\n".join(line[1:].splitlines()[0] for line in lines if line[0] != sign)
+    kept = (line[1:].partition("\n")[0] for line in lines if line[0] != sign)
+    return "\n".join(kept).replace("\r", "")

@@ -62,6 +62,18 @@ def test_the_fate_of_a_patch_in_a_version_1_database(repo, act, fate):
     assert history.turned_down_patches(repo.path) == banned
 
 
+def test_a_committed_patch_counts_whatever_its_lines_hold(repo):
+    page_break = "# one\f two\n"
+    repo.commit({"a.py": f"{page_break}x = 1\n"})
+    repo.write({"a.py": f"{page_break}x = 2\n"})
+    patch = repo.git("diff") + "\n"
+    at = "2020-01-01T00:00:00"
+    history.store([replace(BLANK, at=at, repository=str(repo.path), patch=patch, fate="open")])
+    repo.commit()
+    settle_local_patches(repo.path)
+    assert [record.fate for record in history.records_since("")] == ["applied"]
+
+
 def test_a_patch_is_known_by_its_change_and_not_by_its_line_numbers(repo):
     def diff(before, after):
         repo.commit({"a.py": before})
