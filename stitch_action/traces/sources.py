@@ -81,12 +81,14 @@ def config_of(folder: Folder) -> Config:
         return outer
     own = load_config(folder.path)
 
-    def from_top(globs: list[str]) -> list[str]:
-        bare = [glob.removeprefix("./") for glob in globs]
-        inside = literal_glob(folder.prefix)
-        return [f"{inside}/{g.lstrip('/')}" if "/" in g.rstrip("/") else g for g in bare]
+    def from_top(glob: str) -> str:
+        if glob.startswith("!"):
+            return f"!{from_top(glob[1:])}"
+        bare = glob.removeprefix("./")
+        is_anchored = "/" in bare.rstrip("/")
+        return f"{literal_glob(folder.prefix)}/{bare.lstrip('/')}" if is_anchored else bare
 
-    protected = from_top(own.validation.protected_paths) + outer.validation.protected_paths
+    protected = [*map(from_top, own.validation.protected_paths), *outer.validation.protected_paths]
     validation = own.validation.model_copy(update={"protected_paths": protected})
-    never_send = from_top(own.never_send) + outer.never_send
+    never_send = [*map(from_top, own.never_send), *outer.never_send]
     return own.model_copy(update={"never_send": never_send, "validation": validation})

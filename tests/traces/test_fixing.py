@@ -187,6 +187,13 @@ def test_a_subfolders_own_config_counts(repo, model, trace_file):
         fix_trace(trace_file, source=repo.path / "service")
 
 
+def test_a_subfolders_config_may_exclude_a_path_from_its_own_glob(repo, trace_file):
+    repo.commit({f"service/{name}": text for name, text in FILES.items()})
+    repo.write({"service/.stitch.yml": "never_send: [app/*, '!app/stats.py']\n"})
+    result = fix_trace(trace_file, source=repo.path / "service")
+    assert result.diagnosis.failures[0].file_path == "service/app/stats.py"
+
+
 def test_with_no_key_the_failure_is_still_shown(project, trace_file):
     done = project.stitch("trace", trace_file)
     assert (done.code, done.stdout) == (1, "")
