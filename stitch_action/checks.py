@@ -27,6 +27,7 @@ class Check:
     # The job's checks after this one. They are never run, only searched for fixers.
     later: tuple["Check", ...] = field(default=(), compare=False)
     ran_at: str = field(default="", compare=False)  # in CI; no later release is installed for it
+    failed_lines: str = field(default="", compare=False)  # where `run` repeats earlier steps too
     fetched_tools: tuple[str, ...] = ()  # as "black 23.1.0"; `env` puts them first on PATH
 
     @property

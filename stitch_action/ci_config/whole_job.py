@@ -48,7 +48,8 @@ def check_of_whole_job(
         earlier, fetches = _without_test_steps(earlier), job.other_checkouts
     setup = (*_checkout_steps(job, fetches), *setup_steps(job, earlier))
     later = later_checks(job, steps[failed[-1] + 1 :], setup)
-    return replace(as_check(job, lines[-1].step, run), name=job.name, setup=setup, later=later)
+    check, own = as_check(job, lines[-1].step, run), "\n".join(line.text for line in lines[start:])
+    return replace(check, name=job.name, setup=setup, later=later, failed_lines=own)
 
 
 def _checkout_steps(job: JobDefinition, commands: Sequence[str]) -> Iterator[Check]:

@@ -54,7 +54,10 @@ class PathIndex:
         """The file that `path` means, printed by a tool run in `cwd`. None if it is unclear."""
         path, cwd = tidy_path(path), tidy_path(cwd)
         top = _WORKSPACE.match(path)
-        for exact in (tidy_path(posixpath.join(cwd, path)), path[top.end() :] if top else path):
+        places = [posixpath.join(cwd, path), path[top.end() :] if top else path]
+        if module := path.partition("site-packages/")[2]:  # tox tests a copy of the project
+            places += [f"{cwd}/src/{module}", f"{cwd}/{module}"] if "/" in module else []
+        for exact in map(tidy_path, places):
             if exact in self._files:
                 return exact
         if is_library(path):

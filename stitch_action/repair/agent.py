@@ -28,7 +28,7 @@ from stitch_action.results import Progress
 
 MAX_ROUNDS = 15  # after the first call
 MAX_SECONDS = 30 * 60
-MORE_CONTEXT_BYTES = 24_000
+MORE_CONTEXT_BYTES = 12_000
 MAX_EXPLANATION_CHARS = 2000
 Validate = Callable[[], Rejection | None]  # runs the guard and the checks on the present patch
 # What became of the model's last edits.
@@ -82,10 +82,11 @@ class ModelAgent:
         self._seen.clear()
 
     def tell(self, rejection: Rejection, undone: Sequence[str]) -> None:
-        more, self._more = self._more, None  # after its first wrong patch it sees more code
+        code: list[Section] = []
+        if self._more and not rejection.for_review:  # after its first wrong patch it sees more
+            code, self._more = self._more.take(MORE_CONTEXT_BYTES), None
         asked = answer_requests(self._unanswered, self.sources, self.logs)
         self._unanswered = Reply()
-        code = more.take(MORE_CONTEXT_BYTES) if more else []
         self._say(rejection, "undone", [*asked, *code], undone)
 
     def propose(self, role: ModelRole, validate: Validate) -> Proposal:

@@ -1,17 +1,23 @@
 """The log as a model should see it: the project's own frames, and each cause once."""
 
 import re
+from collections.abc import Sequence
 
 from stitch_action.diagnosis import diagnose
 from stitch_action.diagnosis.marks import marks_of_each
+from stitch_action.diagnosis.merging import clipped
 from stitch_action.diagnosis.paths import is_library
 from stitch_action.diagnosis.sampling import GAP
-from stitch_action.failures import Diagnosis
+from stitch_action.failures import Diagnosis, FailureInfo
 from stitch_action.languages.frames import frame_of
+from stitch_action.text import listed
 
 SMALL_LOG_CHARS = 2600
+MAX_SUMMARIES, MAX_SUMMARY_CHARS = 4, 200
 # pytest follows such a line with the frame's source.
 _PYTEST_FRAME = re.compile(r"^(\S.*):\d+: in \S+\n(?:    .*\n)*", re.M)
+# pytest quotes a function from its start, though the prompt has the file.
+_PYTEST_SOURCE = re.compile(r"^(?:(?:    .*)?\n){1,200}(?=(?:    .*\n){2}> )", re.M)
 _GAPS = re.compile(r"(?:^\[\.\.\.\]\n+){2,}", re.M)
 
 
@@ -35,6 +41,25 @@ def _without_passing_tests(log: str, reports: str) -> str:
         if is_harmless and lines[number] not in reports:
             lines[number] = GAP
     return "\n".join(GAP if line.startswith("::error file=") else line for line in lines)
+
+
+def first_reports(failures: Sequence[FailureInfo], room: int) -> str:
+    """The reports of the first tests that fit, and a line for each other test. "" if any failure
+    is not a test's, or has no report."""
+    if not all(each.test_name and each.stack_trace for each in failures):
+        return ""
+    reports, others = list[str](), list[str]()
+    for failure in failures:
+        report = _PYTEST_SOURCE.sub(f"{GAP}\n", _without_library_frames(failure.stack_trace))
+        if not reports and len(report) > SMALL_LOG_CHARS:
+            return ""
+        if not reports or (not others and len(report) <= room):
+            reports.append(report)
+            room -= len(report)
+        else:
+            others.append(clipped(failure.summary, MAX_SUMMARY_CHARS))
+    listing = "These fail too:\n" + listed(others, MAX_SUMMARIES, "\n")
+    return "\n\n".join([*reports, listing] if others else reports)
 
 
 def _without_library_frames(log: str) -> str:

@@ -13,7 +13,7 @@ _MEMBER = re.compile(rf"(?:\.|::|->)({_NAME})")
 _PROSE = re.compile(
     r'(?s:"{3}.*?(?:"{3}|\Z)|/\*.*?(?:\*/|\Z))|(?:^|\s)(?:#|//) .*|"[^"{\n]*"' r"|'[^'{\n]*'", re.M
 )
-_ASSIGNED = re.compile(rf"^[ \t]+({_NAME}) :?= ", re.M)
+_ASSIGNED = re.compile(rf"^[ \t]+(?:type )?({_NAME}) (?::?= |struct\b)", re.M)
 _PARAMETERS = re.compile(r"\bdef (?!test)\w+\(([^)]{0,2000})")
 # What compilers of other languages say.
 _MISSING = r"(?:[Uu]ndefined:?|[Cc]annot find \w+|[Uu]nresolved reference:?) +['\"`](\w+)"

@@ -7,20 +7,24 @@ import re
 from collections.abc import Sequence
 
 from stitch_action.failures import Diagnosis
+from stitch_action.guard.roles import is_test_data
 from stitch_action.languages import is_test_file
 from stitch_action.redaction import is_source_code
 from stitch_action.repair.context.code_map import CodeMap
 from stitch_action.repair.context.hunks import Hunk, changed_files, hunks_of, stale_expectations
-from stitch_action.repair.context.snippets import SnippetFinder
-from stitch_action.repair.context.topic import bring_topic_nearer
+from stitch_action.repair.context.snippets import MAX_NEAR_TESTS, Snippet, SnippetFinder
+from stitch_action.repair.context.topic import BEHIND_THE_RANKED, Topic, rank_by_topic
 from stitch_action.repair.sources import Sources, is_prose
 from stitch_action.repair.suspect import Suspect
 
 ESSENTIAL = 1.0  # shown even when the prompt has to grow for it
 NEAR_A_SYNTAX_ERROR = 1.2
 NEAR_A_REPORTED_LINE = 1.9
+NEAR_A_TEST = 2.3
 NEAR_A_KNOWN_CHANGE = 3.0
 FAR = 100.0
+TESTS_IN_FULL = 2
+SHORT_HUNK_CHARS = 500
 _REMOVED_CODE = re.compile(r"^-(?!.*\b(?:import|use|using|require)\b).*", re.M)
 _LONG_LINE = re.compile(
     r"(?i)line.?too.?long|line.?length|max-len\b|line is (too long|\d+ characters|longer than)"
@@ -51,11 +55,12 @@ class Ranking:
         self.hunks = {hunk: self._place(hunk, source) for hunk in hunks}
         for hit in stale_expectations(source, sources) if kind.is_test_failure else ():
             self.finder.add_place(hit.path, hit.line, 2)
-        if kind.is_test_failure and self.reach(is_first=True) == FAR:
-            paths = [*(each.file_path for each in failures[:3]), *changed_files(suspect)]
-            tests = list(filter(is_test_file, paths))
-            title = " ".join(each.test_name.rpartition("::")[2] for each in failures[:3])
-            bring_topic_nearer(self.finder, self.code, sources.files, tests, title)
+        is_anywhere = kind.is_test_failure and self.reach(is_first=True) == FAR
+        self.tests_are_brief = is_anywhere and not source
+        if is_anywhere:
+            rank_by_topic(self.finder, self.code, sources.files, self._topic(suspect))
+        if self.tests_are_brief:
+            self._make_room_for_source()
 
     @property
     def is_rename(self) -> bool:
@@ -74,6 +79,35 @@ class Ranking:
         near = (hunk for hunk, distance in self.hunks.items() if distance < 2)
         is_known = any(not is_test_file(hunk.path) for hunk in near)
         return NEAR_A_KNOWN_CHANGE if is_known or self.is_local else FAR
+
+    def _topic(self, suspect: Suspect) -> Topic:
+        failures = self.diagnosis.failures[:MAX_NEAR_TESTS]
+        paths = [*(each.file_path for each in failures), *changed_files(suspect)]
+        rows = (row for hunk in self.hunks for row in hunk.text.split("\n"))
+        return Topic(
+            " ".join(re.split(r"::| > ", each.test_name, maxsplit=1)[-1] for each in failures),
+            [path for path in paths if is_test_file(path) or is_test_data(path)],
+            "\n".join(row for row in rows if row.startswith("+")),
+            "\n".join(
+                "\n".join(self.code.lines(test.path)[test.span[0] - 1 : test.span[1]])
+                for test in self._tests()[:MAX_NEAR_TESTS]
+            ),
+        )
+
+    def _tests(self) -> list[Snippet]:
+        return [snippet for snippet in self.finder.snippets if is_test_file(snippet.path)]
+
+    def _make_room_for_source(self) -> None:
+        """Where no source changed, the first tests say what is wanted, and the rest repeat it."""
+        tests = self._tests()
+        first = [test for test in tests if test.distance < ESSENTIAL][:TESTS_IN_FULL]
+        for test in (test for test in tests if test not in first):
+            is_helper = not test.focus and test.distance <= 2
+            test.distance = NEAR_A_TEST if is_helper else max(test.distance, BEHIND_THE_RANKED)
+        telling = [hunk for hunk in self.hunks if _shows_what_is_wanted(hunk, first)]
+        for hunk, distance in self.hunks.items():
+            is_needed = hunk in telling[:MAX_NEAR_TESTS]
+            self.hunks[hunk] = 1.2 if is_needed else max(distance, BEHIND_THE_RANKED)
 
     def _place(self, hunk: Hunk, source: Sequence[Hunk]) -> float:
         """A hunk's distance. Code that has just changed is the likeliest cause, so this also
@@ -109,3 +143,14 @@ class Ranking:
 def _is_small(hunk: Hunk, source: Sequence[Hunk]) -> bool:
     """Whether it is short, in a change that has few hunks of source."""
     return len(source) <= 4 and len(hunk.changed) <= 10
+
+
+def _shows_what_is_wanted(hunk: Hunk, tests: Sequence[Snippet]) -> bool:
+    """New cases in one of these tests or in a fixture file, or a short change to any test."""
+    is_inside = any(
+        test.path == hunk.path and test.span[0] <= hunk.changed[-1] <= test.span[1] + 2
+        for test in tests
+    )
+    is_new_case = hunk.only_adds and (is_inside or is_test_data(hunk.path))
+    is_short = len(hunk.text) <= SHORT_HUNK_CHARS and is_test_file(hunk.path)
+    return is_new_case or is_short

@@ -8,6 +8,7 @@ from operator import itemgetter
 
 from stitch_action.failures import Diagnosis
 from stitch_action.guard import is_generated
+from stitch_action.languages import is_test_file
 from stitch_action.repair.context.callers import callers
 from stitch_action.repair.context.hunks import Hunk, changed_files
 from stitch_action.repair.context.ranking import ESSENTIAL, Ranking
@@ -35,6 +36,7 @@ class Selection:
         self._title = f"what {suspect.change.name} changed" if suspect.change else ""
         self._ranking = Ranking(sources, diagnosis, suspect, cwd, evidence)
         self._code, self._finder = self._ranking.code, self._ranking.finder
+        self.tests_are_brief = self._ranking.tests_are_brief
         self._is_first = True
         self._shown: dict[str, set[int]] = defaultdict(set)
         self._shown_hunks: set[Hunk] = set()
@@ -117,7 +119,8 @@ class Selection:
                 yield distance, partial(self._take_hunk, hunk)
 
     def _take_snippet(self, snippet: Snippet, room: int) -> int | None:
-        views = views_of(snippet, self._code, is_local=self._ranking.is_local and self._is_first)
+        is_brief = self._ranking.is_local or (self.tests_are_brief and is_test_file(snippet.path))
+        views = views_of(snippet, self._code, is_brief=is_brief and self._is_first)
         sizes = (self._take_lines(snippet.path, view, room) for view in views)
         return next((size for size in sizes if size is not None), None)
 
@@ -139,7 +142,9 @@ class Selection:
 
     def _take_hunk(self, hunk: Hunk, room: int) -> int | None:
         text = hunk.text
-        if hunk.only_adds and self._shown[hunk.path].issuperset(hunk.changed):
+        lines = self._code.lines(hunk.path)
+        unseen = set(hunk.changed) - self._shown[hunk.path]
+        if hunk.only_adds and not any("".join(lines[n - 1 : n]).strip() for n in unseen):
             text = f"@@ {hunk.path}: lines {hunk.changed[0]}-{hunk.changed[-1]} are new"
         size = request_bytes(text) + (0 if self._new_hunks else _SECTION_BYTES)
         if hunk in self._shown_hunks or size > room:

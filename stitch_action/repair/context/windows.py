@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, islice
 
 from stitch_action.repair.context.code_map import CodeMap
+from stitch_action.repair.context.outline import LineRange
 from stitch_action.repair.context.snippets import Snippet
 from stitch_action.repair.sources import shorten
 from stitch_action.repair.task import Section
@@ -31,9 +32,9 @@ def file_section(path: str, lines: Sequence[str], shown: Collection[int]) -> Sec
     return Section(f"parts of file {path}, {len(lines)} lines long", "\n".join(rows))
 
 
-def views_of(snippet: Snippet, code: CodeMap, *, is_local: bool) -> Iterator[set[int]]:
+def views_of(snippet: Snippet, code: CodeMap, *, is_brief: bool) -> Iterator[set[int]]:
     """The line numbers to show for a snippet: the fullest choice first, then ever smaller ones.
-    `is_local` says that the fault lies at the reported lines, so a long function is not needed."""
+    `is_brief` says that only the reported lines of a long function are needed."""
     lines, (first, last) = code.lines(snippet.path), snippet.span
     if len(lines) < 80 and sum(map(len, lines)) <= SMALL_FILE_CHARS:
         yield set(range(1, len(lines) + 1))
@@ -41,13 +42,13 @@ def views_of(snippet: Snippet, code: CodeMap, *, is_local: bool) -> Iterator[set
     opening = range(owner.first, first) if owner else ()
     header = set(islice((n for n in opening if not is_comment(lines[n - 1])), 1))
     whole = range(first, last + 1)
-    longest = SHORT_FUNCTION_LINES if is_local and snippet.focus else 300
+    longest = SHORT_FUNCTION_LINES if is_brief and snippet.focus else 300
     if len(whole) <= min(longest, 150) and snippet.distance <= 1 and not snippet.is_header:
         yield header | set(whole)
     short = sorted(set(whole) - _long_documentation(lines, whole) | set(snippet.focus))
     if len(short) <= longest:
         yield header | set(short)
-    for reach in (30, 10, 3)[is_local:] if snippet.focus else ():
+    for reach in (30, 10, 3)[is_brief:] if snippet.focus else ():
         near = {n for line in snippet.focus for n in range(line - reach, line + reach + 1)}
         yield header | set(short[:3]) | (near & set(whole))
     if not snippet.focus and snippet.distance <= 2:
@@ -59,6 +60,14 @@ def import_lines(path: str, code: CodeMap) -> set[int]:
     numbers = sorted({number for first, last in spans for number in range(first, last + 1)})
     # With none, the top of the file shows where one would go.
     return set(numbers[:MAX_IMPORT_LINES] or range(1, min(len(code.lines(path)), 4) + 1))
+
+
+def code_lines(lines: Sequence[str], span: LineRange) -> list[int]:
+    """The numbers of those that hold neither a comment nor a long docstring, and are not blank."""
+    whole = range(span[0], min(span[1], len(lines)) + 1)
+    prose = _long_documentation(lines, whole)
+    kept = (number for number in whole if number not in prose and lines[number - 1].strip())
+    return [number for number in kept if not is_comment(lines[number - 1])]
 
 
 def is_comment(line: str) -> bool:
