@@ -106,11 +106,13 @@ def test_logs_with_no_known_format_are_compared_by_their_words(ci, replay, same)
         ("src/index.ts", ".", None),
         ("other/cart_test.go", ".", None),
         ("/venv/lib/python3.12/site-packages/x/setup.py", ".", None),
+        (".tox/py/lib/python3.12/site-packages/shop/cart.py", "api", "api/src/shop/cart.py"),
         ("", ".", None),
     ],
 )
 def test_paths(path, cwd, file):
-    index = PathIndex(["setup.py", "web/src/index.ts", "api/src/index.ts", "shop/cart_test.go"])
+    files = "setup.py web/src/index.ts api/src/index.ts api/src/shop/cart.py shop/cart_test.go"
+    index = PathIndex(files.split())
     assert index.resolve(path, cwd) == file
 
 

@@ -4,9 +4,12 @@ import json
 
 import pytest
 
+from stitch_action.ci_config.discovery import check_for_job
+from stitch_action.config.schema import Config
 from stitch_action.diagnosis import diagnose
 from stitch_action.failures import Diagnosis, ErrorType, FailureInfo
-from tests.repair.projects import BROKEN, CALC, repair
+from stitch_action.project_files import folder_reader
+from tests.repair.projects import BROKEN, CALC, log_of, repair
 
 PADDING = {
     "py": "def pad{0}(value):\n    return value + {0}\n\n\n",
@@ -372,3 +375,38 @@ def test_a_fixture_that_expects_what_the_change_removed_is_shown(repo):
     repo.commit(files | {"tests/test_all.py": "def test_all():\n    assert run_fixtures()\n"})
     repo.write({"ruby.py": "TAG = '<ruby>'\n"})
     assert "NEEDLE" in first_request(repo, "tests/test_all.py", 2).prompt
+
+
+def test_of_a_long_function_the_part_that_the_test_is_about_is_shown(repo):
+    above, below = (
+        "".join(f"    step{n} = row[{n}]\n" for n in range(s, s + 200)) for s in (0, 200)
+    )
+    needle = "    if escaped_delimiter(row):\n        return NEEDLE\n"
+    repo.commit({"table.py": f"def parse(row):\n{above}{needle}{below}"})
+    test = "from table import parse\n\n\ndef test_escaped_delimiter():\n    assert parse('a')\n"
+    repo.commit({"test_table.py": test})
+    log = "FAILED test_table.py::test_escaped_delimiter - AssertionError\n1 failed in 0.1s\n"
+    prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt
+    assert ("NEEDLE" in prompt, "step100 " in prompt, "step300 " in prompt) == (True, False, False)
+
+
+def test_where_only_tests_changed_the_first_report_stands_for_the_others(repo):
+    repo.commit({"calc.py": CALC})
+    case = "\n\ndef test_add_{0}():\n    assert add({0}, 3) == {1}, 'sum number {0}'\n"
+    tests = "".join(case.format(number, number + 3) for number in range(12))
+    repo.commit({"test_calc.py": f"from calc import add\n{tests}"})
+    prompt = repair(repo, ["NO_CHANGE"], ["python -m pytest"]).requests[0].prompt
+    assert ("where -3 = add(0, 3)" in prompt, "where 8 = add(11, 3)" in prompt) == (True, False)
+    assert ("These fail too" in prompt, "return a - b" in prompt) == (True, True)
+
+
+def test_the_failed_step_is_quoted_without_the_steps_that_are_repeated_before_it(repo):
+    repo.commit(BROKEN)
+    steps = [{"run": "sh prepare.sh"}, {"name": "Test", "run": "python -m unittest"}]
+    repo.commit({"ci.yml": json.dumps({"jobs": {"ci": {"steps": steps}}})})
+    read = folder_reader(repo.path)
+    check = check_for_job(read, Config(), "github", "ci.yml", "ci", "Test", whole_job=True)
+    done = repair(repo, ["NO_CHANGE"], [check], diagnosis=log_of(repo), runner=None)
+    prompt = done.requests[0].prompt
+    assert "prepare.sh" in check.run
+    assert ("python -m unittest" in prompt, "prepare.sh" in prompt) == (True, False)
