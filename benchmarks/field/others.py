@@ -13,6 +13,8 @@ from stitch_action.ci_config.elsewhere import Elsewhere
 from stitch_action.git.command import Git
 from tests.simulators.core import Simulator
 
+OWN_NAME = "acme/widgets"
+
 
 class OtherRepositories:
     def __init__(self, folder: Path | None) -> None:
@@ -26,15 +28,22 @@ class OtherRepositories:
         for (repository, ref), files in self.files_read.items():
             forge.publish(repository, files, ref)
 
+    def serve_as_own(self, root: Path) -> None:
+        """A job that clones to depth 0 fetches its own history, as a public project's can."""
+        self._own.unlink(missing_ok=True)
+        self._own.symlink_to(root)
+
     @contextmanager
     def served_to_git(self, folder: Path) -> Iterator[None]:
         """A sandbox is given no git settings, so a `git` first on PATH leads the clones here."""
-        if not self._roots:
-            yield
-            return
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         git, options = shutil.which("git"), []
+        self._own = folder / "served" / OWN_NAME
+        self._own.parent.mkdir(parents=True)
+        for server in ("github.com", "gitlab.com"):
+            rule = f"url.git://127.0.0.1:{port}/{OWN_NAME}.insteadOf=https://{server}/{OWN_NAME}"
+            options += ["-c", rule]
         for name, root in self._roots.items():
             for link in (folder / "served" / name, folder / "served" / f"{name}.git"):
                 link.parent.mkdir(parents=True, exist_ok=True)

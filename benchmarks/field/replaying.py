@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from benchmarks.field.others import OWN_NAME
 from benchmarks.field.project import Place, Project
 from benchmarks.measuring import scratch
 from benchmarks.registry_proxy import RegistryProxy, behind_proxy, configured_registries
@@ -77,7 +78,7 @@ def sandbox_for(project: Project, time_limit: float = TIME_LIMIT_SECONDS) -> Ite
             if runner is None:
                 raise SystemExit("This machine offers no isolation. Run as root, or in a VM.")
             run = CiRun(
-                "1", "acme/widgets", sha, "feature", "main", "", f"https://{project.platform}.com"
+                "1", OWN_NAME, sha, "feature", "main", "", f"https://{project.platform}.com"
             )
             patch, elsewhere = PatchState(workspace), project.elsewhere
             yield Sandbox(project.platform, run, project.committed_at, runner, patch, elsewhere)

@@ -67,6 +67,7 @@ class Bench:
         trial.job, trial.obstacle = main.name, next(said, "doctor does not list it")
 
     def try_out(self, project: Project, trial: Trial) -> None:
+        self.others.serve_as_own(project.root)
         with sandbox_for(project) as sandbox:
             if project.main_job:
                 with self._recording(trial.replay, self.seconds):

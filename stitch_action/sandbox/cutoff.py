@@ -1,6 +1,7 @@
-"""Keeps pip, uv and npm from releases that came out after the failed job ran."""
+"""Keeps pip, uv, npm and Cargo from releases that came out after the failed job ran."""
 
 import re
+import shlex
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -25,6 +26,16 @@ def run_as_of(
     result = run(dict.fromkeys(names, time) if time else {})
     return (
         run({}) if time and not result.passed and _BLAMES_CUTOFF.search(result.output) else result
+    )
+
+
+def lock_crates_script(time: str) -> str:
+    """Cargo has no such variable, so a project with no lock file is given one. Before Rust 1.93
+    this fails, and Cargo then takes the newest crates."""
+    return (
+        "manifest=$(cargo locate-project --workspace --message-format plain)\n"
+        '[ -f "${manifest%.toml}.lock" ] || RUSTC_BOOTSTRAP=1 cargo generate-lockfile '
+        f"-Zunstable-options --publish-time {shlex.quote(time)}"
     )
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from stitch_action.checks import Check, CommandResult
 from stitch_action.project_files import folder_reader, read_text
 from stitch_action.sandbox import environment, steps
+from stitch_action.sandbox.cutoff import lock_crates_script
 from stitch_action.sandbox.job_environment import JobEnvironment
 from stitch_action.sandbox.process import setup_failure
 from stitch_action.sandbox.tools import (
@@ -127,6 +128,8 @@ class JobSetup:
         for command in commands_behind(step, self._root):
             toolchains.provide_system_packages(system_packages(command.work), command.cwd)
             problems.append(toolchains.provide_for(command.words[:1], command.cwd))
+            if check.ran_at and command.program == "cargo" and "fmt" not in command.work:
+                self.job.probe(lock_crates_script(check.ran_at), replace(step, cwd=command.cwd))
         for tool in programs_behind(step, self._root):
             if tool in ("python", "python3", *_IN_ENVIRONMENT):
                 self._install_python_tools(check, step, tool)
