@@ -162,8 +162,9 @@ class Project:
 
 def _usual_leg(legs: list[Place]) -> Place:
     """A matrix's first ordinary leg, at the middle one of its versions: those at the ends are the
-    oldest and the newest."""
+    oldest and the newest. One for the stable release comes before those."""
     ordinary = [leg for leg in legs if not _ODD_LEG.search(leg.name)] or legs
+    ordinary = [leg for leg in ordinary if "stable" in leg.name] or ordinary
     variants = [re.sub(r"[\d.]", "", leg.name) for leg in ordinary]
     alike = [leg for leg, each in zip(ordinary, variants, strict=True) if each == variants[0]]
     return alike[len(alike) // 2]

@@ -10,6 +10,7 @@ import os
 import re
 import sys
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -34,17 +35,21 @@ def _numbers(version: str) -> list[int]:
 
 
 async def install(
-    cache: Path, packages: list[str], left_out: list[str], wanted: str, mirror: str
+    cache: Path, packages: list[str], left_out: list[str], wanted: str, time: str, mirror: str
 ) -> dict[str, str]:
-    """The first of `packages` has the version. What only `left_out` packages need is left out."""
+    """The first of `packages` has the version: the `wanted` one, or else the newest at that `time`.
+    What only `left_out` packages need is left out."""
     import rattler.exceptions
 
     channels = [f"{mirror.rstrip('/')}/conda-forge" if mirror else "conda-forge"]
     gateway = rattler.Gateway(cache / "index")
     platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
     found = await gateway.query(channels, platforms, packages[:1], recursive=False)
-    versions = {str(record.version) for records in found for record in records}
-    releases = {version for version in versions if re.fullmatch(r"[\d.]+", version)}
+    builds = [r for records in found for r in records if re.fullmatch(r"[\d.]+", str(r.version))]
+    if time and not wanted:
+        cutoff = datetime.fromisoformat(time)
+        builds = [each for each in builds if (each.timestamp or cutoff) <= cutoff] or builds
+    releases = {str(each.version) for each in builds}
     if not releases:
         sys.exit(f"conda-forge has no {packages[0]} for {platforms[0]}")
     machine = rattler.VirtualPackage.detect()

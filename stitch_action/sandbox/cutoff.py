@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 
@@ -29,14 +30,20 @@ def run_as_of(
     )
 
 
-def lock_crates_script(time: str) -> str:
-    """Cargo has no such variable, so a project with no lock file is given one. Before Rust 1.93
-    this fails, and Cargo then takes the newest crates."""
+def lock_crates_script(cargo: str, time: str) -> str:
+    """Cargo has no such variable, so a project with no lock file is given one, in the format that
+    old releases read too. It takes a Cargo of 1.93 or later."""
     return (
-        "manifest=$(cargo locate-project --workspace --message-format plain)\n"
-        '[ -f "${manifest%.toml}.lock" ] || RUSTC_BOOTSTRAP=1 cargo generate-lockfile '
-        f"-Zunstable-options --publish-time {shlex.quote(time)}"
+        "manifest=$(cargo locate-project --workspace --message-format plain) || exit 0\n"
+        'lock=${manifest%.toml}.lock; [ ! -f "$lock" ] || exit 0\n'
+        f"RUSTC_BOOTSTRAP=1 {shlex.quote(cargo)} generate-lockfile -Zunstable-options "
+        f"--publish-time {shlex.quote(time)} && sed -i 's/^version = 4$/version = 3/' \"$lock\""
     )
+
+
+def is_long_ago(time: str) -> bool:
+    """Whether enough may have been released since to be worth a download."""
+    return datetime.now(UTC) - datetime.fromisoformat(time) > timedelta(hours=12)
 
 
 @lru_cache(maxsize=8)

@@ -25,13 +25,21 @@ class DownloadError(Exception):
     """Says why something could not be downloaded."""
 
 
-def conda_package(cache: Path, packages: str, version: str, left_out: str = "") -> tuple[str, Path]:
-    """The version that was installed, which is the nearest that there is, and its folder."""
+def conda_package(
+    cache: Path, packages: str, version: str, left_out: str = "", time: str = ""
+) -> tuple[str, Path]:
+    """The version that was installed, which is the nearest that there is, and its folder. With no
+    `version`, it is the newest that there was at that `time`."""
     mirror = os.environ.get("CONDA_CHANNEL_ALIAS", "")
     if re.search(r"//[^/]*@|/t/", mirror):  # the cache keeps each URL, and a sandbox can read it
         raise DownloadError("CONDA_CHANNEL_ALIAS must not hold a password")
     request = {"library": str(_wheel(cache, _RATTLER)), "cache": str(cache), "mirror": mirror}
-    names = {"packages": packages.split(), "left_out": left_out.split(), "wanted": version}
+    names = {
+        "packages": packages.split(),
+        "left_out": left_out.split(),
+        "wanted": version,
+        "time": time,
+    }
     output = _output_of([sys.executable, "-I", _INSTALLER, json.dumps(request | names)])
     answer = json.loads(output.splitlines()[-1])
     return answer["version"], Path(answer["prefix"])

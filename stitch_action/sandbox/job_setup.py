@@ -8,7 +8,7 @@ from dataclasses import replace
 from stitch_action.checks import Check, CommandResult
 from stitch_action.project_files import folder_reader, read_text
 from stitch_action.sandbox import environment, steps
-from stitch_action.sandbox.cutoff import lock_crates_script
+from stitch_action.sandbox.cutoff import is_long_ago, lock_crates_script
 from stitch_action.sandbox.job_environment import JobEnvironment
 from stitch_action.sandbox.process import setup_failure
 from stitch_action.sandbox.tools import (
@@ -128,14 +128,21 @@ class JobSetup:
         for command in commands_behind(step, self._root):
             toolchains.provide_system_packages(system_packages(command.work), command.cwd)
             problems.append(toolchains.provide_for(command.words[:1], command.cwd))
-            if check.ran_at and command.program == "cargo" and "fmt" not in command.work:
-                self.job.probe(lock_crates_script(check.ran_at), replace(step, cwd=command.cwd))
+            if command.program == "cargo" and "fmt" not in command.work:
+                self._lock_crates(check.ran_at, replace(step, cwd=command.cwd))
         for tool in programs_behind(step, self._root):
             if tool in ("python", "python3", *_IN_ENVIRONMENT):
                 self._install_python_tools(check, step, tool)
             elif self._tools.can_fetch(tool):
                 self._install_version(check, tool, self._wanted.get(tool))
         return next(filter(None, problems), "") or self._missing_program(step)
+
+    def _lock_crates(self, time: str, step: Check) -> None:
+        if not (time and is_long_ago(time)):
+            return
+        if not self.job.probe(lock_crates_script("cargo", time), step).passed:
+            newest = self.job.toolchains.newest(BY_NAME["rust"], "cargo")
+            self.job.probe(lock_crates_script(newest, time), step)
 
     def _missing_program(self, step: Check) -> str:
         if step.tried or re.search(r"PATH=|activate|\(\)|command -v", step.run):

@@ -103,6 +103,14 @@ class JobToolchains:
         except DownloadError:
             return None
 
+    def newest(self, toolchain: Toolchain, program: str) -> str:
+        """A program of the newest release, which is not put on `path`; else the job's own."""
+        try:
+            prefix = conda_package(self.cache, toolchain.packages, "", toolchain.left_out)[1]
+        except DownloadError:
+            return program
+        return str(prefix / "bin" / program)
+
     def note_version(self, toolchain: Toolchain, wanted: str, found: str | None = None) -> None:
         """Records it if the copy that commands get is not the `wanted` one."""
         found = (self._version_on_path(toolchain) if found is None else found) if wanted else ""
@@ -149,12 +157,16 @@ class JobToolchains:
 
     def _get(self, toolchain: Toolchain, cwd: str) -> str:
         wanted, found = self.wanted(toolchain, cwd), self._version_on_path(toolchain)
-        if found and _fits(found, wanted) and toolchain not in self._incomplete:
+        if (
+            found
+            and _fits(found, wanted or toolchain.default)
+            and toolchain not in self._incomplete
+        ):
             return ""
         try:
             number = wanted if _NUMBER.fullmatch(wanted) else toolchain.default
             found, prefix = conda_package(
-                self.cache, toolchain.packages, number, toolchain.left_out
+                self.cache, toolchain.packages, number, toolchain.left_out, self.check.ran_at
             )
         except DownloadError as error:
             if not found:

@@ -14,7 +14,7 @@ class Toolchain:
     left_out: str = ""  # how the names start of dependencies that are large and seldom needed
     needs: str = ""  # other toolchains
     on_runners: bool = False  # a hosted runner has it, so a job may use it without asking
-    # For one whose newest release breaks many projects: the version where no number is asked for.
+    # Where no number is asked for: a hosted runner's version, if others break many projects.
     default: str = ""
     version_flag: str = "--version"
     wrapper: str = ""  # a project's script that downloads it
@@ -142,7 +142,7 @@ TOOLCHAINS = (
         left_out="openjdk",
         needs="java",
         on_runners=True,
-        default="3",
+        default="3.9",
         wrapper="mvnw",
         actions={"stcarolas/setup-maven": "maven-version"},
         images=(rf"maven{_TAG}",),
