@@ -53,6 +53,16 @@ def test_with_no_download_this_machines_copy_runs_and_is_named(offline, bare, sa
     assert "go could not be installed: " in sandbox.prepare(Check("a", "go vet"), {})
 
 
+@pytest.mark.real
+def test_where_a_job_names_no_version_this_machines_older_one_is_passed_over(bare, sandbox):
+    (bare / "mvn").write_text("#!/bin/sh\necho Apache Maven 3.6.3\n")
+    (bare / "mvn").chmod(0o755)
+    check = Check("test", "mvn --version")
+
+    assert sandbox.prepare(check, {}) == ""
+    assert "Apache Maven 3.9." in sandbox.run(check).output
+
+
 def test_a_path_that_was_saved_before_a_compiler_came_leads_to_it(offline, sandbox):
     install = "echo 'echo compiled $1' > ~/.local/bin/clang; chmod +x ~/.local/bin/clang"
     check = Check("test", f'saved=$(command -v clang); {install}; "$saved" a.c')
@@ -79,6 +89,16 @@ def test_a_path_that_was_saved_before_a_compiler_came_leads_to_it(offline, sandb
         ),
         ('"$JAVA_HOME/bin/java" A.java', {"tools": {"java": "21"}}, {"A.java": JAVA}, "\n21.0."),
         ("mvn -v", {"image": "maven:3.9-eclipse-temurin-8"}, {}, "Java version: 1.8"),
+        ("gradle --version", {"ran_at": "2025-03-01T00:00:00Z"}, {}, "Gradle 8."),
+        *(
+            (
+                "cargo build",
+                {"tools": {"rust": rust}, "ran_at": "2023-01-01T00:00:00Z"},
+                {"Cargo.toml": f'{CARGO}[dependencies]\nitoa = "1"', "src/main.rs": "fn main() {}"},
+                "Compiling itoa v1.0.5\n",
+            )
+            for rust in ("1.95", "1.75")
+        ),
         (
             "dotnet run",
             {},
