@@ -14,7 +14,7 @@ from stitch_action import tools
 from stitch_action.autofix import Project
 from stitch_action.autofix.versions import environment_of
 from stitch_action.failures import Diagnosis
-from stitch_action.repair.selection import Selection, selection_for
+from stitch_action.repair.subset import Subset, subset_for
 from stitch_action.shell import UNKNOWN_VALUE, Command, Kind, Reading, syntax
 from stitch_action.tools.record import Narrowing
 
@@ -28,22 +28,20 @@ _THROUGH_TOX = 'export TOX_OVERRIDE="${{TOX_OVERRIDE:+$TOX_OVERRIDE;}}testenv.pa
 def narrowed_script(project: Project, failed: Sequence[Diagnosis], *, is_sure: bool = True) -> str:
     """A script that runs only what failed; "" if there is none. Unless it `is_sure` that the
     failures are this check's, the check must be seen to start their tool."""
-    selection = selection_for(failed, project.files, project.check.cwd)
-    if selection is None:
+    subset = subset_for(failed, project.files, project.check.cwd)
+    if subset is None:
         return ""
     reading = project.read(project.check.run)
-    own = list(filter(selection.is_for, reading.commands))
-    leaves_verdict_to_git = reading.writes and not selection.words
+    own = list(filter(subset.is_for, reading.commands))
+    leaves_verdict_to_git = reading.writes and not subset.words
     if leaves_verdict_to_git or not (own or is_sure):
         return ""
     script = ""
     if len(own) == 1:
-        script = _alone(project, reading, own[0], selection) or _in_place(
-            project, own[0], selection
-        )
+        script = _alone(project, reading, own[0], subset) or _in_place(project, own[0], subset)
     if own and not script:
-        script = _passed_on(project, reading, own, selection)
-    return script or _by_variable(project, selection)
+        script = _passed_on(project, reading, own, subset)
+    return script or _by_variable(project, subset)
 
 
 def naming_tests(failed: Sequence[Diagnosis]) -> str:
@@ -60,11 +58,11 @@ def only_checks(reading: Reading) -> bool:
     return not (emits or reading.writes or any(kind & ~_ONLY_CHECKS for kind in kinds))
 
 
-def _alone(project: Project, reading: Reading, command: Command, selection: Selection) -> str:
+def _alone(project: Project, reading: Reading, command: Command, subset: Subset) -> str:
     """The tool's own command, without the task that starts it and the checks beside it."""
     if len(reading.commands) == 1 or not only_checks(reading) or environment_of(command):
         return ""
-    edits = _edits(project, command, selection)
+    edits = _edits(project, command, subset)
     words = [new for n, word in enumerate(command.words) for new in edits.get(n, [word])]
     known = " ".join([command.cwd, *words, *command.env.values()])
     has_glob = any("*" in word for n, word in enumerate(command.words) if n not in edits)
@@ -73,14 +71,14 @@ def _alone(project: Project, reading: Reading, command: Command, selection: Sele
     return project.script_for(command.with_words(*words))
 
 
-def _in_place(project: Project, command: Command, selection: Selection) -> str:
+def _in_place(project: Project, command: Command, subset: Subset) -> str:
     """The check's script, where that itself holds the tool's command."""
     script = project.check.run
-    written = [each for each in syntax.commands(script) if selection.is_for(Command(each.words))]
+    written = [each for each in syntax.commands(script) if subset.is_for(Command(each.words))]
     if len(written) != 1:
         return ""
     words, spans = written[0].words, written[0].spans
-    edits = _edits(project, command.with_words(*words), selection)
+    edits = _edits(project, command.with_words(*words), subset)
     for place in sorted(edits, reverse=True):
         start, end = spans[place]
         # A word that stays keeps its spelling, which may hold a variable.
@@ -89,27 +87,25 @@ def _in_place(project: Project, command: Command, selection: Selection) -> str:
     return script if edits else ""
 
 
-def _passed_on(
-    project: Project, reading: Reading, own: Sequence[Command], selection: Selection
-) -> str:
+def _passed_on(project: Project, reading: Reading, own: Sequence[Command], subset: Subset) -> str:
     """Gives the words to a task that hands its arguments on, as `npm test --` and `tox --` do.
     The script is then read again, to see that they reach the tool and nothing else."""
     script = project.check.run
-    added = [*selection.words, *selection.narrowing.options.split()]
+    added = [*subset.words, *subset.narrowing.options.split()]
     if not any(_operands(project, each) for each in own):
-        added += _relative(selection.paths, own[0])
-    elif selection.narrowing.after:
+        added += _relative(subset.paths, own[0])
+    elif subset.narrowing.after:
         return ""
 
     def others(commands: Sequence[Command]) -> list[Command]:
-        return [each for each in commands if not (each.is_wrapper or selection.is_for(each))]
+        return [each for each in commands if not (each.is_wrapper or subset.is_for(each))]
 
-    for written in syntax.commands(script)[::-1][:MAX_COMMANDS_TRIED] if selection.words else ():
+    for written in syntax.commands(script)[::-1][:MAX_COMMANDS_TRIED] if subset.words else ():
         end = written.spans[-1][1] if written.spans else 0
         for words in (added, ["--", *added]):
             changed = f"{script[:end]} {shlex.join(words)}{script[end:]}"
             commands = project.read(changed).commands
-            reached = [c for c in commands if selection.is_for(c) and _ends_with(c, added)]
+            reached = [c for c in commands if subset.is_for(c) and _ends_with(c, added)]
             if len(reached) == len(own) and others(commands) == others(reading.commands):
                 return changed
     return ""
@@ -119,11 +115,11 @@ def _ends_with(command: Command, words: Sequence[str]) -> bool:
     return command.words[-len(words) :] == tuple(words) and "--" not in command.work[: -len(words)]
 
 
-def _by_variable(project: Project, selection: Selection) -> str:
+def _by_variable(project: Project, subset: Subset) -> str:
     """A check that ignores the variable simply runs whole."""
-    if not (selection.narrowing.variable and selection.words):
+    if not (subset.narrowing.variable and subset.words):
         return ""
-    return _export(selection.narrowing, selection.words) + project.check.run
+    return _export(subset.narrowing, subset.words) + project.check.run
 
 
 def _export(narrowing: Narrowing, words: Sequence[str]) -> str:
@@ -134,13 +130,13 @@ def _export(narrowing: Narrowing, words: Sequence[str]) -> str:
     return f'export {name}="{present}"{added}\n{_THROUGH_TOX.format(name)}'
 
 
-def _edits(project: Project, command: Command, selection: Selection) -> dict[int, list[str]]:
+def _edits(project: Project, command: Command, subset: Subset) -> dict[int, list[str]]:
     """The words that replace some of the command's, by their places. Empty if none narrows it."""
-    words, narrowing = command.words, selection.narrowing
-    edits = _path_edits(project, command, selection.paths)
-    if not (edits or selection.words):
+    words, narrowing = command.words, subset.narrowing
+    edits = _path_edits(project, command, subset.paths)
+    if not (edits or subset.words):
         return {}
-    added = [*selection.words, *narrowing.options.split()]
+    added = [*subset.words, *narrowing.options.split()]
     added = [word for word in added if word != "--" or word not in command.work]
     after = (n for n, word in enumerate(words) if word and word == narrowing.after)
     place = next(after, len(words) - 1)

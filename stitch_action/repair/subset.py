@@ -24,7 +24,7 @@ _PLAIN_PATH = re.compile(r"\w[\w./@+-]*", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Selection:
+class Subset:
     tool: Tool
     narrowing: Narrowing
     words: Sequence[str]  # those that select the tests; none for a linter
@@ -39,9 +39,7 @@ class Selection:
         return bool(re.match(rf"(?:{self.narrowing.command})(?!\S)", text))
 
 
-def selection_for(
-    failed: Sequence[Diagnosis], files: Collection[str], cwd: str
-) -> Selection | None:
+def subset_for(failed: Sequence[Diagnosis], files: Collection[str], cwd: str) -> Subset | None:
     """None unless one tool reported all the failures, and can be told to look at only those."""
     failures = [failure for each in failed for failure in each.failures]
     reporters = set(map(tool_behind, failures))
@@ -57,7 +55,7 @@ def selection_for(
         paths = set()
     if narrowing.takes == "folders":
         paths = {posixpath.dirname(path) or "." for path in paths}
-    return Selection(tool, narrowing, words, sorted(paths)) if words or paths else None
+    return Subset(tool, narrowing, words, sorted(paths)) if words or paths else None
 
 
 def _narrowing_of(tool: Tool) -> Narrowing | None:
