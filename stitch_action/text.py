@@ -33,3 +33,8 @@ def listed(names: Sequence[str], limit: int, separator: str = ", ") -> str:
     """Such as "a, b and 3 more"."""
     more = f" and {len(names) - limit} more" if names[limit:] else ""
     return separator.join(names[:limit]) + more
+
+
+def version_key(version: str) -> list[int]:
+    """Sorts versions by their numbers, so that 1.10 comes after 1.9."""
+    return [int(number) for number in re.findall(r"\d{1,9}", version)]

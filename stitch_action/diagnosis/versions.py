@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from stitch_action.diagnosis.lines import Line, facts
+from stitch_action.text import version_key
 
 # Their packages are named with the registry, as `cargo:regex`, so that no Python one is meant.
 _REGISTRIES = frozenset({"cargo", "gem", "composer"})
@@ -28,9 +29,5 @@ def tool_versions(lines: Sequence[Line]) -> dict[str, str]:
             # Cargo builds two releases of one crate in any order.
             name, version = f"{registry}:{fact[registry]}", fact["version"]
             if versions.setdefault(name, version) != version:
-                versions[name] = max(versions[name], version, key=_numbers)
+                versions[name] = max(versions[name], version, key=version_key)
     return {name.lower().replace("_", "-"): version for name, version in versions.items()}
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d{1,9}", version)]

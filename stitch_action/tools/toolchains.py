@@ -11,6 +11,7 @@ from posixpath import basename
 from stitch_action.checks import Check
 from stitch_action.config.loading import ReadFile
 from stitch_action.project_files import read_text
+from stitch_action.text import version_key
 from stitch_action.tools.catalog.toolchains import INSTALLER_ACTIONS, PLAIN_IMAGES, RUNNER_PROGRAMS
 from stitch_action.tools.catalog.toolchains import TOOLCHAINS as TOOLCHAINS
 from stitch_action.tools.catalog.toolchains import Toolchain as Toolchain
@@ -84,7 +85,7 @@ def version_in_use(name: str, installed: Iterable[str]) -> str:
     none, as setup-uv may, leaves an earlier one's in place."""
     versions = list(filter(None, installed))
     if name in BY_NAME and BY_NAME[name].uses_newest:
-        versions.sort(key=lambda version: list(map(int, re.findall(r"\d+", version))))
+        versions.sort(key=version_key)
     return versions[-1] if versions else ""
 
 
