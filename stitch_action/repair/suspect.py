@@ -83,8 +83,11 @@ class Suspect:
 
     @property
     def pushed(self) -> Change | None:
-        """`change`, where CI failed on it. On the default branch that is the author's work."""
-        return self.change if self._task.branch and not self._task.suspect else None
+        """`change`, where it was pushed. On the default branch that is the author's work."""
+        if not self.branch:
+            return None
+        holding = ("for-each-ref", "--count=1", "--contains", self.branch.tip, "refs/remotes")
+        return self.change if self._task.branch or self.history.text(*holding) else None
 
     @property
     def revision(self) -> str | None:

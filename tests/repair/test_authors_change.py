@@ -115,7 +115,7 @@ def test_the_second_opinion_weighs_a_partial_revert_against_the_authors_words(br
         assert part in done.opinion_requests[0].prompt
 
 
-def test_locally_a_revert_of_shared_history_is_named_and_may_stand(repo):
+def test_with_no_branch_and_no_remote_a_revert_is_named_and_may_stand(repo):
     repo.commit({"shop.py": SHOP, "test_shop.py": TEST}, "Start")
     repo.commit({"shop.py": RAISED}, TITLE)
     repo.commit({"README.md": "Words\n"}, "Write docs")
@@ -124,7 +124,7 @@ def test_locally_a_revert_of_shared_history_is_named_and_may_stand(repo):
     assert TITLE in done.requests[0].prompt
 
 
-@pytest.mark.parametrize("where", ["pushed", "not pushed"])
+@pytest.mark.parametrize("where", ["in CI", "pushed", "not pushed"])
 def test_on_the_default_branch_a_revert_of_the_new_change_goes_to_review(repo, where):
     repo.commit({"shop.py": SHOP, "test_shop.py": TEST}, "Start")
     repo.git("remote", "add", "origin", "../nowhere")
@@ -132,8 +132,10 @@ def test_on_the_default_branch_a_revert_of_the_new_change_goes_to_review(repo, w
     repo.git("branch", "--set-upstream-to", "origin/main")
     repo.commit({"shop.py": RAISED}, TITLE)
     repo.commit({"README.md": "Words\n"}, "Write docs")
+    if where == "pushed":
+        repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
     in_ci = {"branch": lambda: Branch(repo.git("rev-parse", "HEAD").strip())}
-    done = unchecked(repo, PUT_BACK, **(in_ci if where == "pushed" else {}))
+    done = unchecked(repo, PUT_BACK, **(in_ci if where == "in CI" else {}))
     assert (done.outcome[1], "is a revert" in done.result.reason) == ("needs_review", True)
 
 
