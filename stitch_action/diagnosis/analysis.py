@@ -10,7 +10,7 @@ from stitch_action.diagnosis.cleaning import cleaned, start_time
 from stitch_action.diagnosis.commands import type_of_job, type_of_step
 from stitch_action.diagnosis.diffs import printed_diff
 from stitch_action.diagnosis.excerpt import choose_excerpt, short_excerpt
-from stitch_action.diagnosis.go_output import without_passing_output
+from stitch_action.diagnosis.go_output import with_test_output
 from stitch_action.diagnosis.guesses import likely_place, typed_by_place, with_place
 from stitch_action.diagnosis.hangs import with_hung_tests
 from stitch_action.diagnosis.identity import fingerprint
@@ -58,7 +58,7 @@ def diagnose(
     failures to prove a fix, and a guess must not count there."""
     pieces = unpacked(log)
     head = next(pieces)
-    lines = without_passing_output(read_lines(cleaned(chain([head], pieces)), baseline))
+    lines = with_test_output(read_lines(cleaned(chain([head], pieces)), baseline))
     whole = _find(lines, failed_steps(lines))
     found = _find_new(whole, baseline) if baseline else whole
     step, output = found.failed_step, found.output

@@ -1,8 +1,7 @@
 """Says which test printed each line of `go test -v`, where output comes before its verdict."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from stitch_action.diagnosis.lines import Line, as_harmless
 
@@ -10,39 +9,24 @@ _OPENING = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
 _VERDICT = re.compile(r"\s*--- (PASS|SKIP|FAIL): (\S+)")
 
 
-class _Test(NamedTuple):
-    verdict: int  # its line
-    has_failed: bool
-    printed: list[int]
-
-
-def without_passing_output(lines: Sequence[Line]) -> list[Line]:
-    """`lines`, with what passing tests printed marked as harmless."""
+def with_test_output(lines: Sequence[Line]) -> list[Line]:
+    """`lines`, where what a passing test printed is harmless, and a failed test's verdict points
+    to what that test logged."""
     marked = list(lines)
-    for test in _tests(lines, range(len(lines))):
-        for n in () if test.has_failed else test.printed:
-            marked[n] = as_harmless(lines[n])
-    return marked
-
-
-def logged_by_failed_tests(lines: Sequence[Line], step: range) -> dict[int, list[int]]:
-    """By the line of each one's verdict. The code under test prints at the margin."""
-    return {
-        test.verdict: [n for n in test.printed if lines[n].text[:1].isspace()]
-        for test in _tests(lines, step)
-        if test.has_failed
-    }
-
-
-def _tests(lines: Sequence[Line], within: range) -> Iterator[_Test]:
     running: dict[str, list[int]] = {}
     printed: list[int] = []
-    first = next((n for n in within if lines[n].text.startswith("=== RUN")), within.stop)
-    for n in range(first, within.stop):
-        if opening := _OPENING.match(lines[n].text):
+    first = next((n for n, line in enumerate(lines) if line.text.startswith("=== RUN")), len(lines))
+    for n, line in enumerate(lines[first:], first):
+        if opening := _OPENING.match(line.text):
             printed = running.setdefault(opening[1], [])
-        elif verdict := _VERDICT.match(lines[n].text):
-            printed = []
-            yield _Test(n, verdict[1] == "FAIL", running.pop(verdict[2], []))
-        elif "harmless" not in lines[n].kinds:
+        elif verdict := _VERDICT.match(line.text):
+            printed, its_own = [], running.pop(verdict[2], [])
+            if verdict[1] == "FAIL":  # the code under test prints at the margin
+                logged = [at for at in its_own if lines[at].text[:1].isspace()]
+                marked[n] = line._replace(earlier=logged)
+            else:
+                for at in its_own:
+                    marked[at] = as_harmless(lines[at])
+        elif "harmless" not in line.kinds:
             printed.append(n)
+    return marked

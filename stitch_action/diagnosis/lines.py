@@ -53,6 +53,7 @@ class Line(NamedTuple):
     folder: str = ""  # where that tool ran, if the prefix says
     marks: Sequence[Mark] = ()
     kinds: frozenset[str] = frozenset()
+    earlier: Sequence[int] = ()  # for a test's verdict: the lines that the test logged before it
 
 
 def read_lines(blocks: Iterable[bytes], baseline: Baseline | None) -> list[Line]:
@@ -91,11 +92,8 @@ def subtracted(lines: Sequence[Line], baseline: Baseline) -> list[Line]:
     """`lines`, with those that the baseline also has marked so, and no longer as errors."""
     distinct = {line.shown: line for line in lines}
     new = {each.decode() for each in baseline.new_lines("\n".join(distinct).encode())} - {GAP}
-    known = {
-        shown: line if shown in new else as_harmless(line, "in baseline")
-        for shown, line in distinct.items()
-    }
-    return [known[line.shown] for line in lines]
+    old = {shown: as_harmless(distinct[shown], "in baseline") for shown in distinct.keys() - new}
+    return [old.get(line.shown, line) for line in lines]
 
 
 def as_harmless(line: Line, *why: str) -> Line:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from stitch_action.diagnosis.go_output import logged_by_failed_tests
 from stitch_action.diagnosis.jvm import class_of_test, file_of_class, own_frames
 from stitch_action.diagnosis.lines import Line, shape
 from stitch_action.diagnosis.mentions import paths_in, tests_in
@@ -88,7 +87,7 @@ class StepParser:
             return None
         if form.unless and matches(form.unless, text):
             return None
-        earlier = self._logged.get(start, [])[:_MAX_REPORT_LINES] if form.tool == "go test" else []
+        earlier = [n for n in first.earlier if n in self._step.output][:_MAX_REPORT_LINES]
         text = "".join(f"{self._lines[n].text}\n" for n in earlier) + text
         heading = self._heading(form, start)
         above = {} if heading is None else find(form.above, self._lines[heading].text) or {}
@@ -138,10 +137,6 @@ class StepParser:
             footers = ((n, each.get("folder", "")) for n, each in found if each is not None)
             self._footers[form] = next(footers, (later.stop, ""))
         return self._footers[form][1]
-
-    @cached_property
-    def _logged(self) -> dict[int, list[int]]:
-        return logged_by_failed_tests(self._lines, self._step.output)
 
     def _step_matches(self, pattern: str) -> bool:
         if pattern not in self._pattern_found:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from stitch_action.diagnosis import diagnose
-from stitch_action.diagnosis.marks import marks_of_each
+from stitch_action.diagnosis.go_output import with_test_output
+from stitch_action.diagnosis.lines import marked_lines
 from stitch_action.diagnosis.merging import clipped
 from stitch_action.diagnosis.paths import is_library
 from stitch_action.diagnosis.sampling import GAP
@@ -35,12 +36,11 @@ def log_for_model(excerpt: str, diagnosis: Diagnosis, *, is_first_try: bool) -> 
 
 def _without_passing_tests(log: str, reports: str) -> str:
     """Annotations go too, since they repeat the report above them."""
-    lines = log.split("\n")
-    for number, marks in marks_of_each(lines).items():
-        is_harmless = all(mark.kind in ("harmless", "tally") for mark in marks)
-        if is_harmless and lines[number] not in reports:
-            lines[number] = GAP
-    return "\n".join(GAP if line.startswith("::error file=") else line for line in lines)
+    kept = []
+    for line in with_test_output(marked_lines(log.split("\n"))):
+        is_passing = line.kinds and line.kinds <= {"harmless", "tally"} and line.text not in reports
+        kept.append(GAP if is_passing or line.shown.startswith("::error file=") else line.shown)
+    return "\n".join(kept)
 
 
 def first_reports(failures: Sequence[FailureInfo], room: int) -> str:
