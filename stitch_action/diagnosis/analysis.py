@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from stitch_action.boundary import public
 from stitch_action.diagnosis.baseline import Baseline
+from stitch_action.diagnosis.blame import blamed_steps
 from stitch_action.diagnosis.cleaning import cleaned, start_time
 from stitch_action.diagnosis.commands import type_of_job, type_of_step
 from stitch_action.diagnosis.diffs import printed_diff
@@ -19,7 +20,7 @@ from stitch_action.diagnosis.merging import clipped, merge_reports
 from stitch_action.diagnosis.parsing import Report, StepParser
 from stitch_action.diagnosis.policy import as_policy
 from stitch_action.diagnosis.scoring import score_lines
-from stitch_action.diagnosis.steps import LogStep, failed_steps, without_follow_ups
+from stitch_action.diagnosis.steps import LogStep, failed_steps
 from stitch_action.diagnosis.tallies import tests_run
 from stitch_action.diagnosis.triage import triage
 from stitch_action.diagnosis.unpacking import Log, unpacked
@@ -87,13 +88,14 @@ def diagnose(
     return with_place(diagnosis, place) if place and guess_place else diagnosis
 
 
-def _find(lines: Sequence[Line], steps: Sequence[LogStep]) -> _Findings:
-    found = [(step, report) for step in steps for report in StepParser(lines, step).reports()]
-    precise = [(step, report) for step, report in found if not report.format.vague]
-    if not precise:
-        steps = without_follow_ups(steps)
-    reports = [report for step, report in precise or found if step in steps]
-    failed_step = precise[0][0] if precise else steps[0]
+def _find(lines: Sequence[Line], failed: Sequence[LogStep]) -> _Findings:
+    parsed = {step: StepParser(lines, step).reports() for step in failed}
+    reported = {step for step, found in parsed.items() if any(not r.format.vague for r in found)}
+    blamed = blamed_steps(lines, failed, reported)
+    precise = [step for step in blamed if step in reported]
+    reports = [report for step in precise or blamed for report in parsed[step]]
+    failed_step = (precise or blamed)[0]
+    steps = [step for step in failed if step in blamed]
     output = [lines[n] for step in steps for n in step.output]
     return _Findings(
         lines, steps, failed_step, output, reports, merge_reports(reports), bool(precise)

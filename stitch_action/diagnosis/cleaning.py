@@ -13,6 +13,8 @@ _TIME = rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z"
 _TIME_END = re.compile(rb"Z(?<=\dZ)")  # quick to find, since its first byte is rare
 _CONTINUATION = re.compile(rb"\n" + _TIME + rb" [0-9a-f]{2}[OE]\+")
 _TIMESTAMP = re.compile(rb"\n\[?" + _TIME + rb"\]?(?: [0-9a-f]{2}[OE](?: |$)| |$)", re.M)
+# GitHub starts each step with a byte order mark. A Windows console garbles it, and may eat a digit.
+_GARBLED_START = re.compile(rb"\n[\x80-\xff?]{3,12}\d{3,4}-[\d:.T-]{14,24}Z ")
 _JOB_AND_STEP = re.compile(rb"\n[^\t\n]{1,200}\t[^\t\n]{1,200}\t(?=" + _TIME + rb")")
 _RUNNERS_TIME = re.compile(
     rb"(?:^|\t|\xef\xbb\xbf)(?P<stamp>" + _TIME + rb") |section_start:(?P<epoch>\d{10}):", re.M
@@ -96,6 +98,7 @@ def _clean(block: bytes) -> bytes:
     if _TIME_END.search(block):
         block = _CONTINUATION.sub(b"", block) if b"+" in block else block
         block = _TIMESTAMP.sub(b"\n", block)
+        block = _GARBLED_START.sub(b"\n", block) if b"#" in block else block
     if b"\x1b" in block:
         block = _ESCAPE.sub(b"", block).replace(b"\x1b", b"")
     return _without_progress(block) if b"\r" in block else block

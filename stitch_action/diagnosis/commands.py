@@ -30,19 +30,28 @@ _BY_WORD = {
     r"\w*fmt|format(ter|ting)?|spotless": ErrorType.FORMAT,
     r"types|typing|type ?check(s|ing)?": ErrorType.SIMPLE_TYPE,
     r"\w*lint(s|ers?|ing|runner)?|(check|code)?style|spell(ing|check)?|clippy|pre commit"
-    r"|pmd|spotbugs": ErrorType.LINT,
+    r"|pmd|spotbugs|gitleaks|trufflehog|semgrep": ErrorType.LINT,
     r"compile": ErrorType.BUILD,
     r"(run|unit)?tests?|specs?|e2e|surefire|failsafe": ErrorType.LOGIC_ERROR,
-    r"(auto)?build(er)?|assemble|cmake|ninja|msbuild|xcodebuild|webpack|rollup": ErrorType.BUILD,
+    r"(auto)?build(er|ozer)?|assemble|cmake|ninja|msbuild|xcodebuild|webpack|rollup|hugo|jekyll"
+    r"|pyinstaller|nuitka|cibuildwheel": ErrorType.BUILD,
 }
 _INSTALLS = r"install|sync|download|restore|add|tidy"
+_CLOUD_CLIENTS = ("aws", "az", "gcloud", "gsutil", "gh", "rclone", "vercel", "helm")
 _SEPARATOR = r"\n|&&?|\|\|?|;|\$\(|`|\b(?:if|elif|then|else|do|while) "
 # A line's continuation, a comment, an assignment and a redirection.
 _NOT_WORDS = r"\\\n|(?:^|\s)#.*|(?<!\S)\w+=(?:\"[^\"$]*\"|[^\s$]*)|\d?>+&? ?[^\s;]*"
+# Text in quotes. The group is for that which holds commands.
+_QUOTED = r"""(sh -c (?:'[^']*'|"[^"]*")|"[^"]*\$\([^"]*")|'[^']*'|"[^"]*\""""
 # Commands that only prepare or report, and the rest of the shell's grammar.
 _UTILITY = (
     r"echo|printf|cd|pushd|popd|export|set|source|mkdir|cp|mv|rm|chmod|cat|ls|pwd|tee|find|grep"
     r"|head|tail|git(?!.* --(exit-code|quiet))|test|true|exit|fi|for|done|[^\w\s]+"
+    r"|sed|awk|jq|wc|sort|sleep|date|du|df|which|touch|break|continue|else|then|do|xcpretty|xcbeautify"
+)
+_PASSES_ON = (
+    r"report|result|summary|upload|artifact|codecov|coveralls|comment|annotat|notif|slack"
+    r"|github-script|clean|\b(log(s|cat)?|down|stop|kill)\b"
 )
 _ECHOES_SCRIPTS = ("npm", "pnpm", "yarn", "bun")
 _NPM_SCRIPT = r"^> (?:\S+@\S* )?(?P<name>[\w:.-]+)(?: \S*[/\\]\S*)?$"
@@ -55,14 +64,14 @@ def type_of_step(script: str, output: Sequence[Line]) -> ErrorType | None:
             return found
     scripts = [("", script), *deque(_echoed_scripts(output), _MAX_SCRIPTS)]
     name, innermost = scripts[-1]
-    types = set(_types_in(innermost))
+    types = set(types_in(innermost))
     if types <= {ErrorType.UNKNOWN}:
         by_name = type_of_name(name)
-        types = {by_name} if by_name else set(_types_in(script))
+        types = {by_name} if by_name else set(types_in(script))
     # In `npm run lint && mocha`, nothing says that mocha has started.
-    later = (words for _, outer in scripts[:-1] for words in _commands(outer)[1:])
+    later = (words for _, outer in scripts[:-1] for words in commands_in(outer)[1:])
     for words in later:
-        if not _installs(words) and (words[0] not in _ECHOES_SCRIPTS or _type_of_tool(words)):
+        if not is_install(words) and (words[0] not in _ECHOES_SCRIPTS or _type_of_tool(words)):
             types |= _types_of_command(words)
     return types.pop() if len(types) == 1 and ErrorType.UNKNOWN not in types else None
 
@@ -73,8 +82,14 @@ def is_action(command: str) -> bool:
 
 
 def only_sets_up(command: str) -> bool:
-    """Whether a step runs one of GitHub's own actions, which check no code."""
-    return command.startswith("actions/") and is_action(command)
+    """Whether a step runs one of GitHub's own actions, and not one that builds."""
+    return command.startswith("actions/") and is_action(command) and "-build-" not in command
+
+
+def is_follow_up(command: str) -> bool:
+    """Whether a step only passes on what earlier ones found: it reports, uploads or tidies up."""
+    work = [" ".join(words[:4]) for words in commands_in(command)]
+    return all(re.search(_PASSES_ON, each, re.I) for each in work)
 
 
 def type_of_job(lines: Sequence[Line]) -> ErrorType | None:
@@ -108,9 +123,10 @@ def _echoed_scripts(output: Sequence[Line]) -> Iterator[tuple[str, str]]:
             yield script["name"], following.text.removeprefix("> ")
 
 
-def _commands(script: str) -> list[list[str]]:
+def commands_in(script: str) -> list[list[str]]:
     """The words of each command that does the script's work."""
     plain = re.sub(_NOT_WORDS, " ", script[:_MAX_SCRIPT_CHARS])
+    plain = re.sub(_QUOTED, lambda text: text[1] or re.sub(_SEPARATOR, " ", text[0]), plain)
     commands = (re.findall(r"[^\s\"'()!]+", part) for part in re.split(_SEPARATOR, plain))
     return [
         words
@@ -119,19 +135,20 @@ def _commands(script: str) -> list[list[str]]:
     ]
 
 
-def _types_in(script: str) -> list[ErrorType]:
+def types_in(script: str) -> list[ErrorType]:
     """What a failure of each command would be. An install counts only where it is all there is."""
-    commands = _commands(script)
-    work = [words for words in commands if not _installs(words)]
+    commands = commands_in(script)
+    work = [words for words in commands if not is_install(words)]
     if not work:
         return [ErrorType.BUILD for _ in commands]
     return [each for words in work for each in _types_of_command(words)]
 
 
-def _installs(words: Sequence[str]) -> bool:
+def is_install(words: Sequence[str]) -> bool:
     arguments = [word for word in words[1:] if not word.startswith("-")]
     is_npm_ci = [words[0], *arguments] == ["npm", "ci"]
-    return is_npm_ci or any(re.fullmatch(_INSTALLS, word) for word in arguments[:2])
+    has_verb = any(re.fullmatch(_INSTALLS, word) for word in arguments[:2])
+    return is_npm_ci or (has_verb and words[0] not in _CLOUD_CLIENTS)
 
 
 def _types_of_command(words: Sequence[str]) -> set[ErrorType]:
@@ -149,6 +166,6 @@ def _types_of_command(words: Sequence[str]) -> set[ErrorType]:
 
 def _type_of_tool(words: Sequence[str]) -> ErrorType | None:
     """By the first tool in a command, whatever starts it: `npx`, `uv run`, `xargs`."""
-    starts = () if _installs(words) else range(min(len(words), 8))
+    starts = () if is_install(words) else range(min(len(words), 8))
     tool = next(filter(None, (tool_for(words[start:]) for start in starts)), None)
     return _BY_ROLE[tool.role] if tool else None

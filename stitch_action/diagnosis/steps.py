@@ -1,10 +1,9 @@
 """Finds the steps that failed, apart from set-up, passing steps and clean-up."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from stitch_action.diagnosis.commands import is_action
 from stitch_action.diagnosis.lines import Line, facts
 
 _CLOSING_LINES = 4
@@ -16,6 +15,7 @@ class LogStep:
     header: range  # the lines that echo the command
     output: range
     failed_before_script: bool = False
+    job: int = 0  # from 1, on GitHub, where a log may hold several
 
 
 def failed_steps(lines: Sequence[Line]) -> list[LogStep]:
@@ -28,10 +28,10 @@ def failed_steps(lines: Sequence[Line]) -> list[LogStep]:
     )
 
 
-def without_follow_ups(steps: Sequence[LogStep]) -> Sequence[LogStep]:
-    """An action that fails after a script did, such as one that reports or uploads, is an echo."""
-    scripts = [n for n, step in enumerate(steps) if not is_action(step.command)]
-    return steps[: scripts[-1] + 1] if scripts else steps
+def commands_run(lines: Sequence[Line], span: range) -> list[str]:
+    """Those of GitHub's steps that start in `span`."""
+    edges = pairwise([*_lines_of_kind(lines, "github run", span), span.stop])
+    return [_github_step(lines, range(*each)).command for each in edges]
 
 
 def _lines_of_kind(
@@ -42,14 +42,16 @@ def _lines_of_kind(
 
 def _github_steps(lines: Sequence[Line]) -> list[LogStep]:
     starts = _lines_of_kind(lines, "github step")
-    steps = []
+    steps, job = [], 1
     for start, stop in pairwise([0, *starts, len(lines)]):
         span = range(start, stop)
         errors = _lines_of_kind(lines, "github error", span)
         exits = _lines_of_kind(lines, "github exit", errors)
         # An action reports no exit code: its error is the last thing that it prints.
         if exits or (errors and errors[-1] >= stop - _CLOSING_LINES):
-            steps.append(_github_step(lines, range(start, (exits or errors)[-1] + 1)))
+            step = _github_step(lines, range(start, (exits or errors)[-1] + 1))
+            steps.append(replace(step, job=job))
+        job += len(_lines_of_kind(lines, "github job", span))
     if steps or not starts:
         return steps
     # The log was cut short before its exit status: blame the last step with a sign of failure.

@@ -4,6 +4,7 @@ STARTS = {
     "command": r"^\$ \S",
     "job name": r"^Complete job name: (?P<name>.+)",
     "github step": r"^##\[group\]Run |^Post job cleanup\.|^Cleaning up orphan processes",
+    "github job": r"^Current runner version: |^Cleaning up orphan processes",  # its start or end
     "github run": r"^##\[group\]Run ",
     "gitlab runner": r"^Running with gitlab-runner ",
     "gitlab script": r'^section_start:\d+:(?:step|build)_script|^Executing "step_script"',

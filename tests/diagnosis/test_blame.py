@@ -1,0 +1,49 @@
+"""Which of a job's failed steps is blamed. A log does not show `continue-on-error`."""
+
+import pytest
+
+from stitch_action.diagnosis import diagnose
+from tests.diagnosis.record import fixture
+from tests.diagnosis.runners import github, github_step
+
+ALLOWED = github_step("mypy .", fixture("mypy"), failed=True)
+TESTS = github_step("pytest", fixture("pytest"), failed=True)
+
+
+def blamed(*steps):
+    found = diagnose("\n".join(line for step in steps for line in step))
+    return found.failed_command, list(dict.fromkeys(each.tool for each in found.failures))
+
+
+@pytest.mark.parametrize("command", ["./migrate.sh", "acme/deploy@v2"])
+def test_a_report_is_not_blamed_for_a_later_steps_failure(command):
+    assert blamed(ALLOWED, github_step(command, "Error: no", failed=True)) == (command, [""])
+
+
+def test_a_failure_that_the_job_worked_on_from_is_dropped():
+    assert blamed(ALLOWED, github_step("make database", "done"), TESTS) == ("pytest", ["pytest"])
+
+
+def test_of_checks_in_a_row_the_last_comes_first():
+    upload = github_step("actions/upload-artifact@v4", "done")
+    assert blamed(ALLOWED, upload, TESTS) == ("pytest", ["pytest", "mypy"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "dorny/test-reporter@v1",
+        "python scripts/upload_results.py",
+        "docker compose logs",
+        'echo "Checks failed; see above"\ngrep -E "warn|fatal" out.txt\nexit 1',
+    ],
+)
+def test_a_step_that_only_passes_results_on_is_not_blamed(command):
+    assert blamed(TESTS, github_step(command, "Error: no", failed=True)) == ("pytest", ["pytest"])
+
+
+@pytest.mark.parametrize("code_page", ["cp437", "cp850", "cp1252"])
+def test_a_step_is_found_in_a_log_that_a_windows_console_saved(code_page):
+    mark = "\ufeff".encode().decode(code_page)
+    log = github("no", "npx xo").replace("\n2026", f"\n{mark}2026")
+    assert diagnose(log).failed_command == "npx xo"
