@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 GUESSED = 0.5  # the confidence in a type that only the command, or a report's shape, suggests
+UNSURE = 0.35  # and in one that is only the likeliest, which a repair treats as unknown
 
 
 class ErrorType(StrEnum):
@@ -85,6 +86,11 @@ class Diagnosis:
     policy: str = ""  # which rule a `policy` failure is about, such as "title" or "summary"
     short_excerpt: str = ""  # for people: only what the failed steps printed
     logged_at: str = field(default="", compare=False)  # 2026-01-02T03:04:05Z, if the log says
+
+    @property
+    def is_unclear(self) -> bool:
+        """Whether the type says too little to go by."""
+        return self.error_type == ErrorType.UNKNOWN or self.confidence <= UNSURE
 
     @property
     def names_a_test(self) -> bool:

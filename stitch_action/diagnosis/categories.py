@@ -20,6 +20,8 @@ _RULES: tuple[tuple[str, ErrorType | str], ...] = (
         r"^(?:mypy\|syntax|biome\|parse|tsc\|TS1[01]\d\d|yamllint\|syntax|shellcheck\|SC107[23])\|",
         _SYNTAX,
     ),
+    # The file is outside every tsconfig.json, and may be well formed.
+    (r"^eslint\|\|Parsing error.*(?:parserOptions|project service)", ErrorType.LINT),
     (
         r"^(?:eslint\|\|Parsing error|golangci-lint\|typecheck\|.*(?:syntax error|expected ))",
         _SYNTAX,
@@ -44,7 +46,8 @@ _RULES: tuple[tuple[str, ErrorType | str], ...] = (
         _SYNTAX,
     ),
     (
-        r"^[^|]*\|(?:ModuleNotFoundError|ImportError)\||Cannot find (?:module|package) ",
+        r"^[^|]*\|(?:ModuleNotFoundError|ImportError)\||Cannot find (?:module|package) "
+        r"|Could not load file or assembly",
         ErrorType.BUILD,
     ),
     (r"^golangci-lint\|typecheck\|", ErrorType.BUILD),

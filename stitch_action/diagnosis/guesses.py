@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from stitch_action.diagnosis.commands import only_sets_up
+from stitch_action.diagnosis.commands import is_action, only_sets_up
 from stitch_action.diagnosis.lines import Line
 from stitch_action.diagnosis.marks import signals_in
 from stitch_action.diagnosis.mentions import paths_in, tests_in
@@ -15,7 +15,7 @@ from stitch_action.diagnosis.paths import is_library, tidy_path
 from stitch_action.diagnosis.patterns import matches
 from stitch_action.diagnosis.scoring import error_weight
 from stitch_action.diagnosis.steps import LogStep
-from stitch_action.failures import GUESSED, Diagnosis, ErrorType, FailureInfo
+from stitch_action.failures import GUESSED, UNSURE, Diagnosis, ErrorType, FailureInfo
 from stitch_action.languages import is_test_file, language_of
 
 _LINES_READ = 80
@@ -63,12 +63,13 @@ def likely_place(
 
 def typed_by_place(diagnosis: Diagnosis, place: FailureInfo) -> Diagnosis:
     """Where nothing else gives a type, the kind of file that is blamed may."""
-    is_blamed = place.line_number or signals_in(place.error_message)
-    is_doubted = diagnosis.error_type == ErrorType.CONFIG_CI and is_blamed
+    # An action may be a linter too.
+    is_remark = is_action(diagnosis.failed_command) and signals_in(place.error_message)
+    is_doubted = diagnosis.error_type == ErrorType.CONFIG_CI and (place.line_number or is_remark)
     if not (diagnosis.error_type == ErrorType.UNKNOWN or is_doubted):
         return diagnosis
     kind = _type_of(place)
-    return replace(diagnosis, error_type=kind, confidence=GUESSED) if kind else diagnosis
+    return replace(diagnosis, error_type=kind, confidence=UNSURE) if kind else diagnosis
 
 
 def _type_of(place: FailureInfo) -> ErrorType | None:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from stitch_action.diagnosis.lines import Line, facts
+from stitch_action.diagnosis.patterns import matches
 
 _CLOSING_LINES = 4
+_EMPTY_SECRET = r"^  \w*(?:TOKEN|SECRET|KEY|PASSWORD|CREDENTIALS|WEBHOOK)\w*: ?$"
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class LogStep:
     header: range  # the lines that echo the command
     output: range
     failed_before_script: bool = False
+    lacks_secret: bool = False  # its header shows an empty variable with a secret's name
     job: int = 0  # from 1, on GitHub, where a log may hold several
 
 
@@ -72,7 +75,8 @@ def _github_step(lines: Sequence[Line], span: range) -> LogStep:
     header = range(span.start, shell or span.start + 1)
     script = "\n".join(lines[n].shown for n in header[1:]).strip()
     title = lines[span.start].text.removeprefix("##[group]Run ")
-    return LogStep(script or title, header, range(end + 1, span.stop))
+    lacks_secret = any(matches(_EMPTY_SECRET, lines[n].text) for n in range(header.stop, end))
+    return LogStep(script or title, header, range(end + 1, span.stop), lacks_secret=lacks_secret)
 
 
 def _travis_steps(lines: Sequence[Line]) -> list[LogStep]:

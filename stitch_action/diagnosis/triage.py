@@ -5,12 +5,19 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from stitch_action.diagnosis.commands import STATIC_CHECKS
-from stitch_action.diagnosis.hints import TESTS_FAILED, likely_cause, likely_type
+from stitch_action.diagnosis.hints import have_tests_failed, likely_cause, likely_type
 from stitch_action.diagnosis.lines import Line, job_output
 from stitch_action.diagnosis.marks import signals_in
 from stitch_action.diagnosis.patterns import matches
+from stitch_action.diagnosis.set_up import (
+    script_lacks_access,
+    seems_set_up_wrong,
+    stated_fault,
+    stopped_by_set_up,
+)
+from stitch_action.diagnosis.signals.errors import ASSERTION
 from stitch_action.diagnosis.steps import LogStep
-from stitch_action.failures import ErrorType, FailureInfo
+from stitch_action.failures import UNSURE, ErrorType, FailureInfo
 
 # Where kinds are mixed, the first of these that is present names the log: code that does not
 # build fails its tests too, and the hardest failure decides which model is needed.
@@ -27,7 +34,6 @@ _PRECEDENCE = (
 _CLOSING_LINES = 60
 _HEAP_REACH = 300  # lines: the JVM follows the error with long traces
 _LOOPBACK = r"localhost|127\.0\.0\.1|\[::1\]|::1:|0\.0\.0\.0"
-_ASSERTION = r"(?i)assert|\bexpect(?:ed)?\b|\bwant\b|DID NOT RAISE"
 # Errors of the machine that can fail a correct test. A refused or timed-out connection is not
 # here: tests raise those on purpose.
 _TRANSIENT_ERROR = (
@@ -61,7 +67,8 @@ def triage(
     if (evidence := _last_line("crashed", output)) and not any(each.test_name for each in failures):
         return Classification(ErrorType.INFRA, 0.7, evidence)
     if precise and any(each.file_path or each.test_name for each in failures):
-        return _as_transient(failures) or _by_category(failures, 0.95)
+        found = _as_transient(failures) or _as_set_up(failures, step)
+        return found or _by_category(failures, 0.95)
     noise = ("harmless", "library frame")
     closing = [line for line in output if line.text.strip() and line.kinds.isdisjoint(noise)]
     closing = closing[-_CLOSING_LINES:]
@@ -70,8 +77,8 @@ def triage(
     if step.failed_before_script:
         return Classification(ErrorType.INFRA, 0.75, "The job failed before its script began.")
     if precise:
-        return _by_category(failures, 0.85)
-    return _without_format(failures, closing, step.command, by_command)
+        return _as_set_up(failures, step) or _by_category(failures, 0.85)
+    return _without_format(failures, closing, step, by_command)
 
 
 def _after_tests(output: Sequence[Line], closing: Sequence[Line]) -> list[Line]:
@@ -88,7 +95,7 @@ def _is_disk_failure(failures: Sequence[FailureInfo], output: Sequence[Line]) ->
     evidence = any("disk full" in line.kinds and "harmless" not in line.kinds for line in output)
     is_build = any(each.tool and each.category == ErrorType.BUILD for each in failures)
     closing = () if is_build else output[-_CLOSING_LINES:]
-    return evidence and not any(matches(TESTS_FAILED, line.text) for line in closing)
+    return evidence and not have_tests_failed(closing)
 
 
 def _is_heap_failure(failures: Sequence[FailureInfo], output: Sequence[Line]) -> bool:
@@ -100,7 +107,7 @@ def _is_heap_failure(failures: Sequence[FailureInfo], output: Sequence[Line]) ->
         each
         for each in in_code
         if _mentions("heap full", each)
-        and not matches(_ASSERTION, f"{each.error_type} {each.error_message}")
+        and not matches(ASSERTION, f"{each.error_type} {each.error_message}")
         and not matches(_SIMULATED, each.stack_trace)
     ]
     return 2 * len(starved) > len(in_code)
@@ -113,7 +120,7 @@ def _as_transient(failures: Sequence[FailureInfo]) -> Classification | None:
         is_download = failure.tool == "go build" and _mentions("network", failure)
         if not is_download and not matches(_TRANSIENT_ERROR, evidence):
             return None
-        if matches(_ASSERTION, evidence) or matches(_SIMULATED, failure.stack_trace):
+        if matches(ASSERTION, evidence) or matches(_SIMULATED, failure.stack_trace):
             return None
         if failure.category.is_light and failure.category != ErrorType.BUILD:
             return None
@@ -121,6 +128,11 @@ def _as_transient(failures: Sequence[FailureInfo]) -> Classification | None:
     return Classification(
         ErrorType.FLAKY if first.test_name else ErrorType.INFRA, 0.7, first.summary
     )
+
+
+def _as_set_up(failures: Sequence[FailureInfo], step: LogStep) -> Classification | None:
+    first = stopped_by_set_up(failures, step)
+    return Classification(ErrorType.CONFIG_CI, UNSURE, first.summary) if first else None
 
 
 def _by_category(failures: Sequence[FailureInfo], confidence: float) -> Classification:
@@ -150,8 +162,10 @@ def _by_environment(
         return Classification(ErrorType.CONFIG_CI, 0.8, evidence)
     if evidence := _last_line("runner", closing):
         return Classification(ErrorType.INFRA, 0.95, evidence)
-    if any(matches(TESTS_FAILED, line.text) for line in closing):
+    if have_tests_failed(closing):
         return None
+    if evidence := stated_fault(failures, errors):
+        return Classification(ErrorType.CONFIG_CI, 0.75, evidence)
     if evidence := _last_line("exhausted", errors):
         return Classification(ErrorType.INFRA, 0.85, evidence)
     # pip only warns of a dead index, and then blames the requirement.
@@ -176,6 +190,8 @@ def _is_network_failure(
     placed = [failure for failure in failures if failure.file_path and failure.error_message]
     if not placed or _mentions("network", placed[-1]):
         return True
+    if placed[-1].category == ErrorType.BUILD and not placed[-1].error_type:
+        return False  # a compiler quotes the source after its error
     newest_first = (line for line in reversed(closing) if line.marks)
     words = placed[-1].error_message[:40]
     return next(
@@ -187,7 +203,7 @@ def _is_network_failure(
 
 def _last_line(kind: str, lines: Sequence[Line]) -> str:
     marked = (line.text.strip() for line in reversed(lines) if kind in line.kinds)
-    return next((text for text in marked if not matches(_ASSERTION, text)), "")
+    return next((text for text in marked if not matches(ASSERTION, text)), "")
 
 
 def _mentions(kind: str, failure: FailureInfo) -> bool:
@@ -198,7 +214,7 @@ def _mentions(kind: str, failure: FailureInfo) -> bool:
 def _without_format(
     failures: Sequence[FailureInfo],
     closing: Sequence[Line],
-    command: str,
+    step: LogStep,
     by_command: ErrorType | None,
 ) -> Classification:
     """Where no tool's format fits: by the general forms, by the command, or by words."""
@@ -206,8 +222,17 @@ def _without_format(
     cause = likely_cause(typed or failures, closing)
     # A formatter or a linter may object by raising an exception.
     if by_command in STATIC_CHECKS and all(each.category.is_test_failure for each in typed):
+        is_blamed = any(each.file_path for each in failures)
+        if not is_blamed and seems_set_up_wrong(closing, cause, step, by_command):
+            return Classification(ErrorType.CONFIG_CI, UNSURE, cause)
         return Classification(by_command, 0.75, cause)
-    if typed:
-        unparsable = typed[0].error_type == "SyntaxError" and typed[0].file_path
-        return _by_category(typed, 0.9 if unparsable else 0.75)
-    return Classification(*likely_type(failures, closing, command, cause, by_command), cause)
+    if not typed:
+        return Classification(*likely_type(failures, closing, step, cause, by_command), cause)
+    is_raised = all(each.category == ErrorType.LOGIC_ERROR for each in typed)
+    if is_raised and not by_command and script_lacks_access(typed[-1], step):
+        return Classification(ErrorType.CONFIG_CI, UNSURE, cause)
+    is_build = all(each.category == ErrorType.BUILD for each in typed)
+    if is_build and (found := _as_set_up(typed, step)):
+        return found
+    unparsable = typed[0].error_type == "SyntaxError" and typed[0].file_path
+    return _by_category(typed, 0.9 if unparsable else 0.75)

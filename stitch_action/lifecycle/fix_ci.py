@@ -128,7 +128,7 @@ def _checks_the_pull_request(context: Context, failure: Failure, fix: FixBranch)
     if failed.run.trigger != "pull_request" or names_code(found) or is_claimed:
         return False
     check = check_of(context, failed, context.read_file)
-    return found.error_type == ErrorType.UNKNOWN and (check is None or bool(check.obstacle))
+    return found.is_unclear and (check is None or bool(check.obstacle))
 
 
 def _dispatchable(context: Context, paths: set[str]) -> tuple[set[str], list[str]]:

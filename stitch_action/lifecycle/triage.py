@@ -31,8 +31,8 @@ def with_rerun_evidence(context: Context, failure: Failure) -> Failure:
     """A job that has passed on this very commit is flaky, if it installed the same versions.
     One that only looked flaky, and has failed again, is not."""
     error_type = failure.diagnosis.error_type
-    may_be_luck = error_type.is_test_failure or error_type in (ErrorType.UNKNOWN, ErrorType.FLAKY)
-    if not may_be_luck:
+    may_be_luck = error_type.is_test_failure or error_type == ErrorType.FLAKY
+    if not (may_be_luck or failure.diagnosis.is_unclear):
         return failure
     runs = {failed.run for failed in failure.jobs if failed.job.attempt > 1}
     earlier = [(run, job) for run in runs for job in context.runs.earlier_jobs(run)]

@@ -28,7 +28,7 @@ def combined_diagnosis(failed: Sequence[FailedCheck], *also: Diagnosis) -> Diagn
     """One diagnosis for several failed checks, so that one patch can fix them all."""
     seen = [each.diagnosis for each in failed] + list(also)
     real = [each for each in seen if not each.error_type.needs_no_patch] or seen
-    hardest = min(real, key=lambda each: (each.error_type == "unknown", each.error_type.is_light))
+    hardest = min(real, key=lambda each: (each.is_unclear, each.error_type.is_light))
     others = [each for each in real if each is not hardest and not same_failure(each, hardest)]
     others = others[:MAX_OTHER_FAILURES]
     excerpts = [hardest.excerpt, *(each.excerpt[:MAX_OTHER_EXCERPT_CHARS] for each in others)]

@@ -348,14 +348,14 @@ class RepairLoop:
         return None if model.own_agent or model.client.available else self._report.no_model()
 
     def _classify(self) -> FixResult | None:
-        model, is_unknown = self._model, self._diagnosis.error_type == ErrorType.UNKNOWN
-        if model.own_agent or not is_unknown or not self._diagnosis.excerpt.strip():
+        model = self._model
+        if model.own_agent or not self._diagnosis.is_unclear or not self._diagnosis.excerpt.strip():
             return None
         if result := self._task.supervisor.before_attempt(self._verifier.reproduced):
             return result
         self._progress("Asking the classifier")
         self._diagnosis = classify(self._diagnosis, model.client, model.sources)
-        if self._reported and self._reported.error_type == ErrorType.UNKNOWN:
+        if self._reported and self._reported.is_unclear:
             self._reported = _typed_like(self._diagnosis, self._reported)
         return self._stop_if_transient()
 

@@ -22,7 +22,8 @@ def may_be_flaky(failure: Diagnosis) -> bool:
     """Whether one run is too little. Linters, type checkers and compilers give the same answer
     every time; anything else, an unknown tool included, may be a test."""
     kind = failure.error_type
-    return bool(failed_tests(failure)) or not (kind.is_light or kind == ErrorType.COMPLEX_TYPE)
+    is_steady = not failure.is_unclear and (kind.is_light or kind == ErrorType.COMPLEX_TYPE)
+    return bool(failed_tests(failure)) or not is_steady
 
 
 def failed_tests(failure: Diagnosis) -> set[str]:

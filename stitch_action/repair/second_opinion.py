@@ -26,7 +26,7 @@ def needs_second_opinion(diagnosis: Diagnosis, revert: Revert | None) -> bool:
     kinds = {diagnosis.error_type, *(failure.category for failure in diagnosis.failures)}
     return (
         diagnosis.names_a_test
-        or diagnosis.error_type == ErrorType.UNKNOWN
+        or diagnosis.is_unclear
         or any(kind.is_test_failure or kind.is_type_error for kind in kinds)
         or bool(revert and (revert.puts_lines_back or diagnosis.error_type != ErrorType.LINT))
     )

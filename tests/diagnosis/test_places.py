@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from stitch_action import parse_ci_log
 from stitch_action.cli.diagnose import diagnose as diagnose_command
 from stitch_action.diagnosis import diagnose, resolve_paths
+from stitch_action.failures import GUESSED
 from tests.diagnosis.runners import github
 
 WEBPACK = (
@@ -84,7 +85,7 @@ def test_a_guess_is_shown_to_a_reader_and_is_no_evidence_for_a_repair():
 )
 def test_the_blamed_file_suggests_a_type(command, output, error_type):
     found = diagnose(github(output, command))
-    assert (found.error_type, found.confidence) == (error_type, 0.5)
+    assert (found.error_type, found.confidence <= GUESSED) == (error_type, True)
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,12 @@ import pytest
 
 from stitch_action.checks import Check
 from stitch_action.config.settings import Overrides
+from stitch_action.diagnosis import diagnose
 from stitch_action.errors import FixError
 from stitch_action.failures import Diagnosis, ErrorType, FailureInfo
 from stitch_action.repair.task import Supervisor
 from stitch_action.results import FixResult, Usage
+from tests.diagnosis.runners import github
 from tests.repair.projects import (
     BROKEN,
     CALC,
@@ -112,6 +114,19 @@ def test_the_classifier_sees_only_the_excerpt(repo):
     assert "a - b" not in done.requests[0].prompt
     assert (done.outcome, done.result.diagnosis.error_type) == (("fixed", "none"), "simple_type")
     assert done.workflow.total_cost == 0.003
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome", "opinions"),
+    [("infra", "not_the_code", 0), ("unknown", "low_confidence", 1)],
+)
+def test_a_type_that_is_only_the_likeliest_is_treated_as_unknown(repo, answer, outcome, opinions):
+    repo.commit(BROKEN | MODELS)
+    guessed = diagnose(github("Error: calc.add gave up", "acme/release@v2"))
+    classified = f'{{"error_type": "{answer}", "confidence": 0.9}}'
+    done = repair(repo, [classified, RIGHT], [], diagnosis=guessed)
+    assert (guessed.error_type, done.requests[0].model) == ("config_ci", "tiny")
+    assert (done.outcome[1], len(done.opinion_requests)) == (outcome, opinions)
 
 
 def test_fixing_one_failure_uncovers_the_next(repo):

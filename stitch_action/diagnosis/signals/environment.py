@@ -31,7 +31,7 @@ _NETWORK = (
     r"^error: failed to push some refs|cannot lock ref '|index\.lock': File exists"
     r"|shallow file has changed|fatal: (?:index-pack failed|reference is not a tree)",
     r"(?i)rate limit (?:exceeded|reached)|(?:exceeded|reached|hit) .{0,30}rate limit"
-    r"|too ?many ?requests",
+    r"|too ?many ?requests|resource_?exhausted|unknown internal error",
 )
 _DISK_FULL = (r"(?i)no space left on device|disk quota exceeded|not enough space on the disk",)
 _HEAP_FULL = (

@@ -75,3 +75,6 @@ SUMMARY = (
     r"[1-9]\d* (?:errors?|problems?|failed|failing)\b",
     r"\.{3}Failed$",
 )
+
+# A test's own comparison, which may quote any error.
+ASSERTION = r"(?i)assert|\bexpect(?:ed)?\b|\bwant\b|DID NOT RAISE"
