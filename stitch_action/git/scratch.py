@@ -71,11 +71,15 @@ class ScratchCheckout:
         hashing = history.text("rev-parse", "--show-object-format")
         Git(self.root).raw("init", "-q", "--template=", f"--object-format={hashing}")
         (own / "info").mkdir(exist_ok=True)
+        alternates = own / "objects/info/alternates"
         if share_objects:
-            (own / "objects/info/alternates").write_bytes(os.fsencode(objects))
+            alternates.write_bytes(os.fsencode(objects))
         elif only:
+            # git moves a new pack from its own repository, which fails across file systems.
+            alternates.write_bytes(os.fsencode(objects))
             needed = history.raw("rev-list", "--objects", "--no-walk", only)
-            history.raw("pack-objects", "-q", str(own / "objects/pack/pack"), stdin=needed)
+            Git(self.root).raw("pack-objects", "-q", str(own / "objects/pack/pack"), stdin=needed)
+            alternates.unlink()
         else:
             shutil.copytree(objects, own / "objects", dirs_exist_ok=True)
         for file in (*files, *files[0].parent.glob("sharedindex.*")):

@@ -36,7 +36,7 @@ class Redirection:
     def _spelled_out(self, found: re.Match[str]) -> str:
         """A path may reach the user's folder through a link, or from `~`."""
         # /dev/stdout may be a link to a log there, but only in this process.
-        if found[0].startswith((f"{self.folder}/", "/dev/", "/proc/")):
+        if found[0].startswith((f"{self.folder}/", "/dev/std", "/dev/fd/", "/proc/")):
             return found[0]
         path = Path(os.path.expandvars(found[0])).expanduser()
         for start in (*reversed(path.parents), path):

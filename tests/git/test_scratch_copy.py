@@ -1,14 +1,19 @@
 """Tools work on a scratch copy: they find there what they need, and reach nothing of the user's."""
 
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
 from stitch_action.checks import Check
 from stitch_action.errors import FileChangedError
 from stitch_action.git import disk_copy, working_copy
+from stitch_action.git.command import Git
+from stitch_action.git.scratch import scratch_checkout
 from stitch_action.git.working_copy import WorkingCopy
 from stitch_action.sandbox.working_tree import WorkingTreeRunner
 from tests.support.repos import Repo
@@ -137,3 +142,30 @@ def test_a_module_named_like_one_of_pythons_own_breaks_no_tool(repo):
     tool = "import secrets\nprint(secrets.token_hex(0))\n"
     repo.commit({"pyproject.toml": "", "secrets.py": "", "scripts/tool.py": tool})
     assert on_copy(repo, f"{sys.executable} scripts/tool.py") == ("\n", [])
+
+
+@pytest.fixture
+def in_memory():
+    """A folder on another file system than the tests' own, and under /dev."""
+    if not os.access("/dev/shm", os.W_OK):
+        pytest.skip("this machine has no /dev/shm")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield Path(folder)
+
+
+def test_a_link_in_shared_memory_is_redirected(repo, in_memory):
+    repo.commit({"a.txt": "old\n"})
+    (in_memory / "alias").symlink_to(repo.path)
+    changed = on_copy(repo, f"echo new > {in_memory}/alias/a.txt")[1]
+    assert (changed, repo.read("a.txt")) == (["a.txt"], "old\n")
+
+
+def test_one_commit_is_copied_from_another_file_system(in_memory):
+    source = Repo.create(in_memory / "repo")
+    source.commit({"a.txt": "old\n"})
+    sha = source.git("rev-parse", "HEAD").strip()
+    with scratch_checkout() as checkout:
+        history = checkout.check_out(Git(source.path / ".git"), sha)
+        checkout.add_repository(history, share_objects=False, only=sha)
+        shutil.rmtree(source.path)
+        assert Git(checkout.root).text("show", "HEAD:a.txt") == "old"
