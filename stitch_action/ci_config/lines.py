@@ -83,6 +83,8 @@ class StepReader:
             readings = self.readings([each.text for each in written], step.cwd, step.env)
             lines = tuple(map(ScriptLine, written, readings))
             lines = tuple(map(_on_artifact, lines)) if has_artifact else lines
+            if not any(line.kind & ~Kind.CONTEXT for line in lines):
+                lines = tuple(map(_for_later_steps, lines))
             steps.append(StepLines(step, lines, len(written) - len(own)))
             if step.kind is None and not step.skipped:
                 exports = filter(None, (_as_export(each.text) for each in own))
@@ -110,6 +112,13 @@ def _wholly_unknown(reading: Reading) -> Reading:
 def _repeatable(statement: syntax.ShellStatement) -> syntax.ShellStatement:
     """A check runs many times."""
     return replace(statement, text=re.sub(r"^mkdir (?!-p)", "mkdir -p ", statement.text))
+
+
+def _for_later_steps(line: ScriptLine) -> ScriptLine:
+    """In a step that does no other work, `mkdir` is the work."""
+    if "mkdir" in line.reading.utilities:
+        return replace(line, reading=replace(line.reading, kind=Kind.FILES))
+    return line
 
 
 def _on_artifact(line: ScriptLine) -> ScriptLine:

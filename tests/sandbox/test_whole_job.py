@@ -44,6 +44,12 @@ def replay(checkout):
         yield start
 
 
+def test_a_folder_that_a_step_of_its_own_makes_is_there(replay):
+    steps = [{"run": "mkdir build"}, {"name": "Test", "run": "cd build; sh ../test.sh"}]
+    problem, run = replay({"steps": steps}, "Test", files={"test.sh": 'basename "$PWD"'})
+    assert (problem, run().output) == ("", "build\n")
+
+
 def test_steps_hand_values_on_and_see_what_ci_sets(replay):
     hand_on = """
         echo "COLOUR=dark red" >> $GITHUB_ENV
