@@ -4,7 +4,7 @@
 
 Each folder in CORPUS holds logs and a labels.jsonl. A label has `log`, `project`, and one of
 `evidence` (the text that explains the failure), `intermittent` (true or false) or `types` (the
-error types that are right, with `files` for how the path of the file to blame may end).
+error types that are right, with `files` for those that may be blamed).
 
 A third of each set is held out and scored apart: by project, or by time where a set has only one.
 --misses never lists those, so that nobody tunes on them.
@@ -83,13 +83,18 @@ def triage_scores(cases, max_chars, on_miss):
     return f"f1 {f1:.3f} ({right} found, {missed} missed, {false_alarms} false alarms)"
 
 
+def is_one_of(path, right):
+    """A log gives a path from the root of the disk, or from the step's folder."""
+    return any(path.endswith(each) or each.endswith(f"/{path}") for each in right)
+
+
 def type_scores(cases, max_chars, on_miss):
     types, files = [], []
     for label, log in cases:
         found = diagnose(log, max_chars=max_chars, guess_place=True)
         types.append(found.error_type in label["types"])
-        if endings := tuple(label.get("files", ())):
-            files.append([each.file_path.endswith(endings) for each in found.failures])
+        if right := label.get("files"):
+            files.append([is_one_of(each.file_path, right) for each in found.failures])
         if not types[-1]:
             on_miss(label)
     anywhere, first = sum(map(any, files)), sum(any(each[:1]) for each in files)

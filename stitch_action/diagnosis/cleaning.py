@@ -14,8 +14,9 @@ _TIME_END = re.compile(rb"Z(?<=\dZ)")  # quick to find, since its first byte is 
 _CONTINUATION = re.compile(rb"\n" + _TIME + rb" [0-9a-f]{2}[OE]\+")
 _TIMESTAMP = re.compile(rb"\n\[?" + _TIME + rb"\]?(?: [0-9a-f]{2}[OE](?: |$)| |$)", re.M)
 # GitHub starts each step with a byte order mark. A Windows console garbles it, and may eat a digit.
-_GARBLED_START = re.compile(rb"\n[\x80-\xff?]{3,12}\d{3,4}-[\d:.T-]{14,24}Z ")
-_JOB_AND_STEP = re.compile(rb"\n[^\t\n]{1,200}\t[^\t\n]{1,200}\t(?=" + _TIME + rb")")
+_GARBLED_TIME = rb"[\x80-\xff?]{3,12}\d{3,4}-[\d:.T-]{14,24}Z "
+_GARBLED_START = re.compile(rb"\n" + _GARBLED_TIME)
+_JOB_AND_STEP = re.compile(rb"\n[^\t\n]{1,200}\t[^\t\n]{1,200}\t(?=%b|%b)" % (_TIME, _GARBLED_TIME))
 _RUNNERS_TIME = re.compile(
     rb"(?:^|\t|\xef\xbb\xbf)(?P<stamp>" + _TIME + rb") |section_start:(?P<epoch>\d{10}):", re.M
 )

@@ -47,7 +47,8 @@ _QUOTED = r"""(sh -c (?:'[^']*'|"[^"]*")|"[^"]*\$\([^"]*")|'[^']*'|"[^"]*\""""
 _UTILITY = (
     r"echo|printf|cd|pushd|popd|export|set|source|mkdir|cp|mv|rm|chmod|cat|ls|pwd|tee|find|grep"
     r"|head|tail|git(?!.* --(exit-code|quiet))|test|true|exit|fi|for|done|[^\w\s]+"
-    r"|sed|awk|jq|wc|sort|sleep|date|du|df|which|touch|break|continue|else|then|do|xcpretty|xcbeautify"
+    r"|sed|awk|jq|wc|sort|tr|cut|sleep|date|du|df|which|touch|break|continue|else|then|do"
+    r"|xcpretty|xcbeautify"
 )
 _PASSES_ON = (
     r"report|result|summary|upload|artifact|codecov|coveralls|comment|annotat|notif|slack"
@@ -89,7 +90,8 @@ def only_sets_up(command: str) -> bool:
 def is_follow_up(command: str) -> bool:
     """Whether a step only passes on what earlier ones found: it reports, uploads or tidies up."""
     work = [" ".join(words[:4]) for words in commands_in(command)]
-    return all(re.search(_PASSES_ON, each, re.I) for each in work)
+    calls_a_hook = re.search(r"\$(\{|env:)?\w{0,40}WEBHOOK", command[:_MAX_SCRIPT_CHARS])
+    return bool(calls_a_hook) or all(re.search(_PASSES_ON, each, re.I) for each in work)
 
 
 def type_of_job(lines: Sequence[Line]) -> ErrorType | None:

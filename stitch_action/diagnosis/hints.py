@@ -38,7 +38,7 @@ _SEARCHES = r"\bgrep (?:-\w+ )*-\w*[rR]|\bgit grep\b"
 _MENTIONS = (
     (
         rf"(?i)\b(?:{'|'.join(FORMATTER_NAMES)})\b|(?:go|rust|cargo |terraform )fmt"
-        r"|(?:not|incorrectly) formatted",
+        r"|(?:not|incorrectly|must be) formatted",
         ErrorType.FORMAT,
     ),
     (r"(?i)\b(?:es|ts|style|markdown|swift|kt|hado)?lint(?:er|ing)?\b", ErrorType.LINT),

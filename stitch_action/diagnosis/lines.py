@@ -74,7 +74,9 @@ def marked_lines(texts: Sequence[str]) -> list[Line]:
     # GitHub's tag is a prefix, and a mark too.
     tagged = [n for n, line in enumerate(lines) if line.shown.startswith("##[")]
     for at, found in marks_of_each([lines[n].shown for n in tagged]).items():
-        marks[tagged[at]] = list(dict.fromkeys([*marks.get(tagged[at], ()), *found]))
+        both = dict.fromkeys([*marks.get(tagged[at], ()), *found])
+        is_error = lines[tagged[at]].shown.startswith("##[error]")  # even if it says "deprecated"
+        marks[tagged[at]] = [mark for mark in both if not (is_error and mark.kind == "warning")]
     for n, found in marks.items():
         lines[n] = Line(*lines[n][:3], found, frozenset([mark.kind for mark in found]))
     known = {line.shown: line for line in lines}

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from stitch_action.diagnosis.commands import commands_in
 from stitch_action.diagnosis.lines import Line, job_output
 from stitch_action.diagnosis.patterns import matches
 from stitch_action.failures import Diagnosis, ErrorType
@@ -84,7 +85,8 @@ _RULES = (
     Rule(
         "description",
         "Edit the pull request's description as the check asks.",
-        r"/[\w-]*(?:require-checklist|task-(?:list-)?completed|linked-issue)",
+        r"/[\w-]*(?:require-checklist|task-(?:list-)?completed|linked-issue)"
+        r"|\$\{?\w*(?:PR|REQUEST)_(?:BODY|DESCRIPTION)",
         rf"{_PULL} (?:description|body)|linked issue",
     ),
     SUMS_UP,
@@ -114,8 +116,9 @@ def as_policy(diagnosis: Diagnosis, output: Sequence[Line], precise: bool) -> Di
         return following(SUMS_UP, diagnosis)
     closing = [line.text.strip() for line in job_output(output) if not _is_aside(line)]
     complaints = [text for text in closing[-_CLOSING_LINES:] if matches(f"(?i){_COMPLAINT}", text)]
-    last_line = command.strip().rpartition("\n")[2].strip()
-    by_command = (r for r in _RULES if not precise and matches(f"(?i){r.command}", last_line))
+    # Any line may decide in a script that starts no program.
+    deciding = command.strip().rpartition("\n")[2].strip() if commands_in(command) else command
+    by_command = (r for r in _RULES if not precise and matches(f"(?i){r.command}", deciding))
     # A test or its output may speak of anything.
     is_test = diagnosis.tests_run or (
         diagnosis.error_type.is_test_failure and not diagnosis.failures

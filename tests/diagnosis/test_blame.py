@@ -4,7 +4,7 @@ import pytest
 
 from stitch_action.diagnosis import diagnose
 from tests.diagnosis.record import fixture
-from tests.diagnosis.runners import github, github_step
+from tests.diagnosis.runners import TIME, github, github_step
 
 ALLOWED = github_step("mypy .", fixture("mypy"), failed=True)
 TESTS = github_step("pytest", fixture("pytest"), failed=True)
@@ -35,6 +35,7 @@ def test_of_checks_in_a_row_the_last_comes_first():
         "dorny/test-reporter@v1",
         "python scripts/upload_results.py",
         "docker compose logs",
+        'curl -d @body.json "$TEAM_WEBHOOK_URL"',
         'echo "Checks failed; see above"\ngrep -E "warn|fatal" out.txt\nexit 1',
     ],
 )
@@ -43,7 +44,9 @@ def test_a_step_that_only_passes_results_on_is_not_blamed(command):
 
 
 @pytest.mark.parametrize("code_page", ["cp437", "cp850", "cp1252"])
-def test_a_step_is_found_in_a_log_that_a_windows_console_saved(code_page):
+@pytest.mark.parametrize("from_gh", ["", "lint\tRun xo\t"])
+def test_a_step_is_found_in_a_log_that_a_windows_console_saved(code_page, from_gh):
     mark = "\ufeff".encode().decode(code_page)
-    log = github("no", "npx xo").replace("\n2026", f"\n{mark}2026")
+    log = github("no", "npx xo").replace(f"{TIME} ##[group]", f"{mark}{TIME} ##[group]")
+    log = log.replace("\n", f"\n{from_gh}")
     assert diagnose(log).failed_command == "npx xo"

@@ -79,3 +79,14 @@ def test_the_innermost_command_counts_and_a_plain_cause_outweighs_it(command, ou
 
 def test_gitlab_echoes_the_command_too():
     assert diagnose(gitlab(RAISED, "doc-builder style src --check_only")).error_type == "format"
+
+
+def test_pint_names_each_file_that_it_would_format():
+    report = (
+        "    FAIL   .................... 9 files, 2 style issues\n"
+        "  \u2a2f routes/web.php        ordered_imports\n"
+        "  \u2a2f app/Cart.php braces_position\n"
+    )
+    found = diagnose(github(report, "composer ci"))
+    assert found.error_type == "format"
+    assert [each.file_path for each in found.failures] == ["routes/web.php", "app/Cart.php"]

@@ -59,6 +59,7 @@ def log_of(command, output, forge=github_ci):
         ("git diff --name-only main | grep -q CHANGELOG.md", "", "changelog", "entry"),
         ('echo "$CI_MERGE_REQUEST_TITLE" | grep -qE "^(feat|fix)"', "", "title", "title"),
         ('test "failure" = "success"', "", "summary", "sums up"),
+        ('[ -n "$PR_BODY" ] || exit 1', "Bitte beschreiben", "description", "description"),
         ("./ci/gate.sh", "One or more jobs failed", "summary", "sums up"),
         ('gh pr merge --auto --squash "$URL"', "GraphQL: Not allowed", "bot", "housekeeping"),
     ],

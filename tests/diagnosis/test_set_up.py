@@ -19,6 +19,8 @@ RAISED = 'Traceback (most recent call last):\n  File "sync.py", line 9, in <modu
         ("docker build .", "ERROR: failed to solve: failed to read dockerfile: open Dockerfile"),
         ("npm run build", "Error: Missing database environment variables"),
         ("npm run build", "Node.js v18.1.0 is not supported by Shop!"),
+        ("pip install .", "ERROR: Package 'a' requires a different Python: 3.9.1 not in '>=3.10'"),
+        ("acme/a@v3", "##[error]It failed because it uses a deprecated version of `acme/a: v3`."),
         ("xcodebuild archive", "error: No profiles for 'com.shop' were found\n(1 failure)"),
         ("git push", "remote: Protected branch update failed\nerror: failed to push some refs to"),
     ],

@@ -50,7 +50,7 @@ STATED = (
     r"|(?i:\b(?:node(?:\.?js)?|python|java|jdk|ruby|php|xcode)\b(?: version)? \W*v?[\d.]+\S* "
     r"(?:is (?:required|not supported|unsupported)|or (?:higher|later|newer) is required)"
     r"|(?:upgrade|update) (?:your )?node|requires node(?:\.?js)? (?:version|[>v\d]))"
-    r"|Node\.js version .* is required|engine \"node\" is incompatible"
+    r"|Node\.js version .* is required|engine \"node\" is incompatible|requires a different Python"
     r"|\bNETSDK1045\b|Multiple versions of pnpm|No pnpm version is specified",
 )
 

@@ -89,6 +89,20 @@ TOOLS = (
             ),
         ),
     ),
+    Tool(
+        "pint",
+        Role.FORMAT,
+        settings="pint.json",
+        logs=(
+            Format(
+                "pint",
+                ErrorType.FORMAT,
+                rf"^  \x{{2a2f}} (?P<file>{PATH}\.php)(?: |$)",
+                needs=r"files?, .*\d style issues?",
+                message=UNFORMATTED,
+            ),
+        ),
+    ),
     Tool("psalm", Role.TYPES),
     Tool("pest", Role.TEST),
 )
