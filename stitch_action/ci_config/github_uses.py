@@ -44,9 +44,8 @@ def locate(uses: str, home: Location) -> Location | None:
 
 
 def load_mapping(content: bytes, path: str) -> dict[str, Any]:
-    documents = [data for data in load_documents(content, path) if data is not None]
-    data = as_mapping(documents[0] if documents else None)
-    return {"on" if key == "True" else key: value for key, value in data.items()}  # YAML 1.1
+    documents = load_documents(content, path, as_yaml_1_2=True)
+    return as_mapping(next((data for data in documents if data is not None), None))
 
 
 class UsedFiles:

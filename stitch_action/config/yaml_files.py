@@ -1,5 +1,6 @@
 """Reads YAML that we don't trust, within limits, and says where it is wrong."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
@@ -12,6 +13,7 @@ from stitch_action.errors import FixError
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 50
 MAX_VALUES = 200_000  # with aliases expanded, which is how a small file becomes a huge one
+_TYPED = re.compile(r"(?i)true|false|[-+]?(0|[1-9]\d*)(\.\d*)?")
 
 
 class _Constructor(yaml.constructor.SafeConstructor):
@@ -28,12 +30,28 @@ def _tagged(constructor: _Constructor, suffix: str, node: yaml.Node) -> dict[str
 _Constructor.add_multi_constructor("!", _tagged)
 
 
-def load_documents(content: bytes, name: str) -> list[Any]:
+class _Yaml12Constructor(_Constructor):
+    """Since YAML 1.2, `on`, `no`, `22:22` and dates are text."""
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        is_typed = node.tag.endswith((":bool", ":int", ":float", ":timestamp"))
+        if is_typed and isinstance(node, yaml.ScalarNode) and not _TYPED.fullmatch(node.value):
+            return node.value
+        return super().construct_object(node, deep)
+
+
+def load_documents(content: bytes, name: str, *, as_yaml_1_2: bool = False) -> list[Any]:
     """The data of each document."""
-    with suppress(FixError), _explaining(content, name):
-        return list(map(data_of, _compose(content, name, yaml.CSafeLoader)))
+    constructor = _Yaml12Constructor if as_yaml_1_2 else _Constructor
+
+    def load(loader: Any) -> list[Any]:
+        with _explaining(content, name):
+            return [constructor().construct_document(n) for n in _compose(content, name, loader)]
+
+    with suppress(FixError):
+        return load(yaml.CSafeLoader)
     # libyaml is ten times as fast, but Python's parser says more exactly what is wrong.
-    return [data for data, _ in load_with_nodes(content, name)]
+    return load(yaml.SafeLoader)
 
 
 def load_with_nodes(content: bytes, name: str) -> list[tuple[Any, yaml.Node]]:

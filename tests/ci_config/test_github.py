@@ -438,3 +438,9 @@ def test_only_the_sandbox_in_ci_replays_a_task_with_an_unknown_part():
 
     assert check_for_job(*place, in_ci=True).run == "make test"
     assert "`frob` is no command" in check_for_job(*place, in_ci=False).obstacle
+
+
+@pytest.mark.parametrize("value", ["on", "OFF", "yes", "22:22", "1_000", "2026-01-02T03:04:05Z"])
+def test_a_value_that_only_old_yaml_gives_a_type_stays_text(value):
+    files = job(f"env: {{MODE: {value}, CI: True}}", "steps: [{run: go test ./...}]")
+    assert replayed(files, "ci").env == {"MODE": value, "CI": "true"}
