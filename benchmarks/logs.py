@@ -84,7 +84,9 @@ def triage_scores(cases, max_chars, on_miss):
 
 
 def is_one_of(path, right):
-    """A log gives a path from the root of the disk, or from the step's folder."""
+    """A log gives a path from the root of the disk, or from the step's folder. GitHub masks a
+    folder that is named like a secret."""
+    path = path.rpartition("***/")[2]
     return any(path.endswith(each) or each.endswith(f"/{path}") for each in right)
 
 

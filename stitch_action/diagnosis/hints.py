@@ -27,6 +27,7 @@ _OUTCOMES = (
     (r"^FAIL\s.* \[(?:build|setup) failed\]", ErrorType.BUILD),
     (_TESTS_FAILED + r"|(?i:\btests? failed|failed tests?\b)", ErrorType.LOGIC_ERROR),
     (r"(?i)compil(?:ation|e) ?(?:error|failed|failure)|could not compile", ErrorType.BUILD),
+    (r"^ninja: build stopped|ld returned \d+ exit status", ErrorType.BUILD),
     (r"(?i)could not (?:resolve|find) (?:artifact|dependenc)", ErrorType.BUILD),
 )
 _BUILD_FAILED = (

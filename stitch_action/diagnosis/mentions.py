@@ -8,6 +8,7 @@ from stitch_action.diagnosis.paths import base_name, is_library
 from stitch_action.diagnosis.patterns import find_all, matches
 from stitch_action.languages import is_collected
 from stitch_action.languages.files import file_types
+from stitch_action.tools import LOCK_FILE_GLOBS
 
 # `start` is what may stand before a file in a list, such as git's `M `.
 _PATH = (
@@ -41,6 +42,7 @@ def paths_in(text: str) -> Iterator[Mention]:
         # With neither a folder nor a known suffix, it may be a host and its port.
         is_file = "text" in file_types(base_name(file)) or (line and "/" in file)
         is_path = line or "/" in file or "end" in found  # and no name, such as Node.js
+        is_path = is_path or file in LOCK_FILE_GLOBS
         is_foreign = matches(_NOT_IN_REPOSITORY, file) or (not line and matches(_OUTPUT, file))
         # A JVM frame has no path, so only a test's is known to be the project's.
         is_frame = "method" in found and file.endswith(_JVM) and not is_collected(file)

@@ -14,6 +14,7 @@ from stitch_action.failures import Diagnosis, ErrorType
 
 _CLOSING_LINES = 15
 _MAX_QUOTE = 180
+_MAX_COMPLAINT = 1000  # a longer line is a whole log in one, and may speak of anything
 _PULL = r"(?:pull[- ]request|merge[- ]request|\b[PM]R)s?(?:'s)?"
 _COMPLAINT = (
     r"\b(?:must|should|needs?|needed|requires?|required|missing|lacks?|invalid|no|not|without"
@@ -54,8 +55,8 @@ _RULES = (
         r"/[\w-]*(?:semantic-pull-request|(?:pr|pull-request)-(?:title|name)|title-check)"
         r"|title.*\|.*commitlint|commitlint.*title|(?:PR|REQUEST)_TITLE.*(?:grep|=~)",
         rf"{_PULL}[ _]title|title of (?:the|this|your) {_PULL}"
-        # Not `::error title=`, with which GitHub's annotations start.
-        r"|^(?:\W*error\W*)?(?:the |your |invalid )?title(?:$|[^\w=])",
+        # Not `::error title=`, which starts an annotation, nor a field of a printed object.
+        r"|^(?:\W*error\W*)?(?:the |your |invalid )?title(?:$|[^\w=:]|:.*[^,]$)",
     ),
     Rule(
         "commit-message",
@@ -73,6 +74,12 @@ _RULES = (
         r"(?:change ?log|news|release notes?)(?:\.\w+)? (?:entry|entries|fragment)|newsfragment"
         r"|\b(?:update|add|validating|changes? to|entry (?:in|to))\b.{0,20}\bchange(?: ?log|set)"
         r"|change ?log(?:\.\w+)? .{0,20}\b(?:updated|changed|modified)|\bno changesets?\b",
+    ),
+    Rule(
+        "version",
+        "Raise the project's version.",
+        r"/[\w-]*version-(?:bump-)?check",
+        r"\bversion\b.{0,40}\b(?:bumped|incremented)|\bbump the version\b",
     ),
     Rule(
         "label",
@@ -115,13 +122,14 @@ def as_policy(diagnosis: Diagnosis, output: Sequence[Line], precise: bool) -> Di
     if matches(_COMPARES_RESULTS, command):
         return following(SUMS_UP, diagnosis)
     closing = [line.text.strip() for line in job_output(output) if not _is_aside(line)]
-    complaints = [text for text in closing[-_CLOSING_LINES:] if matches(f"(?i){_COMPLAINT}", text)]
+    sentences = (text for text in closing[-_CLOSING_LINES:] if len(text) <= _MAX_COMPLAINT)
+    complaints = [text for text in sentences if matches(f"(?i){_COMPLAINT}", text)]
     # Any line may decide in a script that starts no program.
     deciding = command.strip().rpartition("\n")[2].strip() if commands_in(command) else command
     by_command = (r for r in _RULES if not precise and matches(f"(?i){r.command}", deciding))
     # A test or its output may speak of anything.
     is_test = diagnosis.tests_run or (
-        diagnosis.error_type.is_test_failure and not diagnosis.failures
+        diagnosis.error_type.is_test_failure and not (diagnosis.failures or diagnosis.is_unclear)
     )
     by_words = (rule for rule in _RULES if not is_test and _said(rule, complaints))
     if rule := next(by_command, None) or next(by_words, None):

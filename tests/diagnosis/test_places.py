@@ -242,3 +242,15 @@ def test_go_shows_all_that_a_failed_test_logged_and_nothing_of_one_that_passed()
 def test_an_annotations_title_is_not_the_pull_requests():
     log = "::error title=Ruff (F401),file=a.py,line=1,col=8::a.py:1:8: F401 `os` is unused\n"
     assert diagnose(log).error_type != "policy"
+
+
+def test_a_linker_may_give_both_a_line_and_a_section():
+    said = "/usr/bin/ld: src/cart.cpp:12:(.text+0x6a): undefined reference to `tax(int)'"
+    found = diagnose(github(said, "just test"))
+    assert (found.error_type, found.failures[0].place) == ("build", "src/cart.cpp:12")
+
+
+def test_a_lock_file_is_named_though_no_path_leads_to_it():
+    said = "npm error code EUSAGE\nnpm error package.json and package-lock.json are not in sync"
+    found = diagnose(github(said, "npm ci"), guess_place=True)
+    assert found.failures[0].file_path == "package-lock.json"

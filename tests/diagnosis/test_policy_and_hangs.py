@@ -59,6 +59,7 @@ def log_of(command, output, forge=github_ci):
         ("git diff --name-only main | grep -q CHANGELOG.md", "", "changelog", "entry"),
         ('echo "$CI_MERGE_REQUEST_TITLE" | grep -qE "^(feat|fix)"', "", "title", "title"),
         ('test "failure" = "success"', "", "summary", "sums up"),
+        ("./ci/bump.sh", "The version has not been bumped!", "version", "Raise"),
         ('[ -n "$PR_BODY" ] || exit 1', "Bitte beschreiben", "description", "description"),
         ("./ci/gate.sh", "One or more jobs failed", "summary", "sums up"),
         ('gh pr merge --auto --squash "$URL"', "GraphQL: Not allowed", "bot", "housekeeping"),
@@ -140,3 +141,11 @@ def test_a_time_out_names_the_test_that_hung(output, named, stop):
 def test_a_steps_own_time_limit_is_read_from_the_log():
     log = "t.py::test_b \n##[error]The action 'Test' has timed out after 5 minutes.\n"
     assert [failure.test_name for failure in diagnose(log).failures] == ["t.py::test_b"]
+
+
+@pytest.mark.parametrize(
+    "output",
+    ["{\n  title: 'Preview failed',\n}", "Reading a page. " * 70 + "No changelog entry was read"],
+)
+def test_a_dump_that_happens_to_hold_a_rules_words_is_no_policy(output):
+    assert diagnose(log_of("./site.sh", output)).error_type != "policy"

@@ -21,6 +21,8 @@ RAISED = 'Traceback (most recent call last):\n  File "sync.py", line 9, in <modu
         ("npm run build", "Node.js v18.1.0 is not supported by Shop!"),
         ("pip install .", "ERROR: Package 'a' requires a different Python: 3.9.1 not in '>=3.10'"),
         ("acme/a@v3", "##[error]It failed because it uses a deprecated version of `acme/a: v3`."),
+        ("node s3.js", "CredentialsProviderError: Could not load credentials from any providers"),
+        ("npx cypress run", "Cypress failed to verify that your server is running."),
         ("xcodebuild archive", "error: No profiles for 'com.shop' were found\n(1 failure)"),
         ("git push", "remote: Protected branch update failed\nerror: failed to push some refs to"),
     ],

@@ -56,7 +56,7 @@ HARMLESS = (
     r"^\[ERROR\] (?:To see the full stack|Re-run Maven|For more information|\[Help \d|After corr)",
     r"^\s*[A-Z]\w+: 0$",  # a count of none
     # The runner's book-keeping.
-    r"^\[command\]|^##\[(?:debug|endgroup)|^(?:section_(?:start|end)|travis_(?:fold|time)):",
+    r"^\[command\]|^##\[(?:debug|endgroup|command)|^(?:section_(?:start|end)|travis_(?:fold|time)):",
 )
 
 # A count of none. Its words are no sign of an error, though the rest of the line may be.

@@ -21,7 +21,8 @@ STATED = (
     r"|denied: (?:permission_denied|installation not allowed|requested access)"
     r"|\bnot authorized\b|ssh: (?:handshake failed: ssh: unable to auth|no key found)"
     r"|Host key verification failed|Load key .*: (?:invalid format|error in libcrypto)"
-    r"|Could not resolve hostname ?:|Unable to locate credentials|ACTIONS_ID_TOKEN_REQUEST",
+    r"|Could not resolve hostname ?:|ACTIONS_ID_TOKEN_REQUEST"
+    r"|(?:Unable to locate|Could not load(?: the default)?) credentials|DefaultCredentialsError",
     # Signing an app.
     r"(?i)keystore (?:file .* not found|was tampered|password was incorrect)|SigningConfig \S+ is "
     r"|Failed to read key .* from store|gpg: .*no secret key"
@@ -30,7 +31,8 @@ STATED = (
     r"(?i:\benv(?:ironment)? var\w*\b.{0,60}\b(?:is|are) (?:missing|required)"
     r"|missing .{0,30}\benv(?:ironment)? var|environment variable not found)"
     r"|google-services\.json is missing|SDK location not found|user account is required"
-    r"|licences have not been accepted",
+    r"|licences have not been accepted|Java home supplied is invalid|JAVA_HOME is (?:not )?set"
+    r"|failed to verify that your server is running",
     # The step runs in the wrong folder, or before the files are there.
     r"error occurred trying to start process|Could not open requirements file"
     r"|Could not read package\.json|ERR_PNPM_NO_(?:SCRIPT|PKG_MANIFEST|IMPORTER_MANIFEST)"

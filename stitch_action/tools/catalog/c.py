@@ -58,7 +58,7 @@ TOOLS = (
             Format(
                 "ld",
                 ErrorType.BUILD,
-                rf"(?:^|\s)(?P<file>{PATH}):(?:(?P<line>\d+)|\(\S+\)): "
+                rf"(?:^|\s)(?P<file>{PATH}):(?:(?P<line>\d+)(?::\(\S+\))?|\(\S+\)): "
                 r"(?P<message>undefined reference .*)",
             ),
         ),

@@ -184,10 +184,42 @@ TOOLS = (
             ),
         ),
     ),
-    *(Tool(f"{name} test", Role.TEST) for name in ("deno", "bun", "ng")),
+    Tool(
+        "bun test",
+        Role.TEST,
+        tallies=(r"^ (?P<total>\d+) (?:pass|fail)$",),
+        logs=(
+            Format(
+                "bun",
+                ErrorType.LOGIC_ERROR,
+                rf"^(?:error|(?P<rule>{EXCEPTION})): (?P<message>.*)",
+                body=r"^[^(]",
+                closing=True,
+                needs=r"^\(fail\) ",
+                confirm=r"^\(fail\) ",
+                details=(r"^\(fail\) (?P<test>.*?)(?: \[[\d.]+m?s\])?$", _FRAME),
+            ),
+        ),
+    ),
+    Tool(
+        "karma",
+        Role.OTHER,
+        settings=config_files("karma"),
+        logs=(
+            Format(
+                "karma",
+                ErrorType.LOGIC_ERROR,
+                r"^\w[\w .]* \([^()]*\) (?P<test>\S.*) FAILED$",
+                body=r"^\t",
+                confirm=r"\A.*\n\t",
+                details=(_THROWN, r"\n\t(?P<message>.*)", _FRAME),
+            ),
+        ),
+    ),
+    *(Tool(f"{name} test", Role.TEST) for name in ("deno", "ng")),
     *(
         Tool(name, Role.OTHER, settings=config_files(name))
-        for name in ("cypress", "karma", "wdio", "stryker")
+        for name in ("cypress", "wdio", "stryker")
     ),
     Tool(
         "nyc",
