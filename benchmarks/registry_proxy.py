@@ -31,6 +31,7 @@ _NEW_NETWORK = 0x40000000
 
 class RegistryProxy(socketserver.ThreadingTCPServer):
     daemon_threads = True
+    request_queue_size = 4096  # a package manager opens hundreds of connections at once
 
     def __init__(self, allowed: set[str]) -> None:
         super().__init__(("127.0.0.1", 0), _Tunnel)
