@@ -45,20 +45,21 @@ def split(labels):
 
 def read_log(path):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-        return file.read().decode(errors="replace")
+        return file.read()
 
 
 def excerpt_scores(cases, max_chars, on_miss):
     shares = {"stitch": [], "tail": []}
     for label, log in cases:
-        whole = comparable(log)
+        text = log.decode(errors="replace")
+        whole = comparable(text)
         evidence = {comparable(line) for line in "\n".join(label["evidence"]).splitlines()}
         evidence = [line for line in evidence if len(line) >= SHORTEST_EVIDENCE and line in whole]
         if not evidence:
             continue
         excerpts = {
-            "stitch": diagnose(log, max_chars=max_chars).excerpt,
-            "tail": COLOUR_CODE.sub("", LINE_TIME.sub("", log))[-max_chars:],
+            "stitch": diagnose([log], max_chars=max_chars).excerpt,
+            "tail": COLOUR_CODE.sub("", LINE_TIME.sub("", text))[-max_chars:],
         }
         for reader, excerpt in excerpts.items():
             shown = comparable(excerpt)
@@ -74,7 +75,7 @@ def excerpt_scores(cases, max_chars, on_miss):
 def triage_scores(cases, max_chars, on_miss):
     outcomes = Counter()
     for label, log in cases:
-        predicted = diagnose(log, max_chars=max_chars).error_type.is_transient
+        predicted = diagnose([log], max_chars=max_chars).error_type.is_transient
         outcomes[predicted, label["intermittent"]] += 1
         if predicted != label["intermittent"]:
             on_miss(label)
@@ -93,7 +94,7 @@ def is_one_of(path, right):
 def type_scores(cases, max_chars, on_miss):
     types, files = [], []
     for label, log in cases:
-        found = diagnose(log, max_chars=max_chars, guess_place=True)
+        found = diagnose([log], max_chars=max_chars, guess_place=True)
         types.append(found.error_type in label["types"])
         if right := label.get("files"):
             files.append([is_one_of(each.file_path, right) for each in found.failures])
