@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 
+from stitch_action.diagnosis.signals.runners import JOB_END
 from stitch_action.diagnosis.unpacking import BLOCK_BYTES, Log, unpacked
 
 _MAX_KEY_BYTES = 32 << 10
@@ -14,9 +15,14 @@ _TIME_END = re.compile(rb"Z(?<=\dZ)")  # quick to find, since its first byte is 
 _CONTINUATION = re.compile(rb"\n" + _TIME + rb" [0-9a-f]{2}[OE]\+")
 _TIMESTAMP = re.compile(rb"\n\[?" + _TIME + rb"\]?(?: [0-9a-f]{2}[OE](?: |$)| |$)", re.M)
 # GitHub starts each step with a byte order mark. A Windows console garbles it, and may eat a digit.
-_GARBLED_TIME = rb"[\x80-\xff?]{3,12}\d{3,4}-[\d:.T-]{14,24}Z "
+_GARBLED_TIME = rb"[^\s\d]{3,12}\d{3,4}-[\d:.T-]{14,24}Z "
 _GARBLED_START = re.compile(rb"\n" + _GARBLED_TIME)
 _JOB_AND_STEP = re.compile(rb"\n[^\t\n]{1,200}\t[^\t\n]{1,200}\t(?=%b|%b)" % (_TIME, _GARBLED_TIME))
+# `gh run view --log-failed` leaves out the runner's lines, so only this column shows a job's end.
+_LAST_OF_JOB = re.compile(
+    rb"\n([^\t\n]{1,200}\t)[^\t\n]{1,200}\t%b.*(?=\n(?!\1)[^\t\n]{1,200}\t[^\t\n]{1,200}\t\S{0,12}%b)"
+    % (_TIME, _TIME)
+)
 _RUNNERS_TIME = re.compile(
     rb"(?:^|\t|\xef\xbb\xbf)(?P<stamp>" + _TIME + rb") |section_start:(?P<epoch>\d{10}):", re.M
 )
@@ -95,6 +101,7 @@ def _clean(block: bytes) -> bytes:
             block = block.replace(old, new)
     block = block.rstrip(b"\r")
     if b"\t" in block and b"\t20" in block:
+        block = _LAST_OF_JOB.sub(rb"\g<0>\n" + JOB_END.encode(), block)
         block = _JOB_AND_STEP.sub(b"\n", block)
     if _TIME_END.search(block):
         block = _CONTINUATION.sub(b"", block) if b"+" in block else block

@@ -88,9 +88,10 @@ def with_place(diagnosis: Diagnosis, place: FailureInfo) -> Diagnosis:
 
 
 def _is_bystander(failure: FailureInfo, kind: ErrorType) -> bool:
-    """Whether its file is installed code, or the build script that ran a failed test."""
+    """Whether its file is installed code, or the build script that only ran what failed."""
     is_script = not (failure.tool or language_of(failure.file_path))
-    return is_library(failure.file_path) or (kind.is_test_failure and is_script)
+    only_ran = failure.tool == "docker" and "did not complete" in failure.error_message
+    return is_library(failure.file_path) or only_ran or (kind.is_test_failure and is_script)
 
 
 def _is_error(line: Line) -> bool:

@@ -43,10 +43,19 @@ def test_a_step_that_only_passes_results_on_is_not_blamed(command):
     assert blamed(TESTS, github_step(command, "Error: no", failed=True)) == ("pytest", ["pytest"])
 
 
+def test_jobs_are_told_apart_by_the_first_column_of_ghs_log():
+    gate = github_step('[[ "failure" == "success" ]]', "", failed=True)
+    jobs = {"types": ALLOWED, "all green": gate, "report": github_step("./x", "no", failed=True)}
+    log = "\n".join(f"{job}\tStep\t{TIME} {line}" for job in jobs for line in jobs[job])
+    found = diagnose(log)
+    assert (found.failed_command, found.error_type) == ("mypy .", "complex_type")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("code_page", ["cp437", "cp850", "cp1252"])
 @pytest.mark.parametrize("from_gh", ["", "lint\tRun xo\t"])
-def test_a_step_is_found_in_a_log_that_a_windows_console_saved(code_page, from_gh):
+def test_a_step_is_found_in_a_log_that_a_windows_console_saved(encoding, code_page, from_gh):
     mark = "\ufeff".encode().decode(code_page)
     log = github("no", "npx xo").replace(f"{TIME} ##[group]", f"{mark}{TIME} ##[group]")
     log = log.replace("\n", f"\n{from_gh}")
-    assert diagnose(log).failed_command == "npx xo"
+    assert diagnose([log.encode(encoding)]).failed_command == "npx xo"

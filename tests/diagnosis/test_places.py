@@ -15,6 +15,10 @@ WEBPACK = (
     "WARNING in ./src/big.js 1:0-3\nexport 'a' was not found\n\n"
     "ERROR in ./src/index.js 3:0-24\nModule not found: Can't resolve './x'"
 )
+DOCKER = (
+    "#9 4.27 Failed to compile.\n#9 4.27 Error: no such plug-in in /app/tailwind.config.js\n"
+    'Dockerfile:16\nERROR: failed to solve: process "/bin/sh -c x" did not complete successfully'
+)
 LIBRARY_FRAME = "\tat io.dropwizard.Parser.build(Parser.java:277)"
 
 
@@ -30,6 +34,9 @@ def first_place(output, command="./ci.sh"):
         ("cmake -B out", "CMake Error at CMakeLists.txt:12 (find_package):", "CMakeLists.txt:12"),
         ("terraform validate", "Error: Unsupported\n\n  on main.tf line 3, in a:", "main.tf:3"),
         ("terraform fmt -check", "modules/vpc/main.tf", "modules/vpc/main.tf"),
+        ("docker build .", DOCKER, "/app/tailwind.config.js"),
+        ("./ci.sh", "ERROR: Cannot install -r base.txt (line 16) and redis>=7", "base.txt:16"),
+        ("./ci.sh", "❌ t/a.dart: sums\n✅ t/b.dart: throws StateError\n1 failed", "t/a.dart"),
         ("hadolint Dockerfile", "Dockerfile:3 DL3008 warning: Pin versions", "Dockerfile:3"),
         ("./ci.sh", "Generating\n M api/generated.go\nRun make generate.", "api/generated.go"),
         ("pnpm -r build", "apps/web build: Failed to load src/a.vue", "apps/web/src/a.vue"),

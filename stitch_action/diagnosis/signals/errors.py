@@ -36,7 +36,7 @@ ERRORS = {
 HARMLESS = (
     # Tests that pass.
     r"^\s*(?:\[\w+\] +)?(?:ok\b|\(pass\) |--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT))",
-    r"^\s*(?:\[\w+\] +)?[\x{2713}\x{2714}\x{221a}]",
+    r"^\s*(?:\[\w+\] +)?[\x{2705}\x{2713}\x{2714}\x{221a}]",
     r"\b(?:PASS(?:ED)?|SKIP(?:PED)?|XFAIL|STARTED)\b",
     r"\.\.\. ?(?:ok|ignored|skipped)\b|\.{3}(?:Passed|Skipped)$",
     r"^(?:\S+ )?[.sxX]+ *(?:\[ *\d+%\])?$",

@@ -1,10 +1,14 @@
 """How CI runners mark the start and the end of a step."""
 
+import re
+
+JOB_END = "(end of job)"  # stands where a log of several jobs lacks the runner's last line
+_JOB_END = rf"^Cleaning up orphan processes|^{re.escape(JOB_END)}$"
 STARTS = {
     "command": r"^\$ \S",
     "job name": r"^Complete job name: (?P<name>.+)",
-    "github step": r"^##\[group\]Run |^Post job cleanup\.|^Cleaning up orphan processes",
-    "github job": r"^Current runner version: |^Cleaning up orphan processes",  # its start or end
+    "github step": rf"^##\[group\]Run |^Post job cleanup\.|{_JOB_END}",
+    "github job": rf"^Current runner version: |{_JOB_END}",  # its start or end
     "github run": r"^##\[group\]Run ",
     "gitlab runner": r"^Running with gitlab-runner ",
     "gitlab script": r'^section_start:\d+:(?:step|build)_script|^Executing "step_script"',

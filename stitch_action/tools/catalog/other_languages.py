@@ -131,7 +131,21 @@ TOOLS = (
         Fix(("fmt",), check_flags="-check --check -write=false"),
         aliases=("tofu fmt",),
     ),
-    *(Tool(name, Role.LINT) for name in ("terraform validate", "helm lint", "buf lint")),
+    Tool(
+        "terraform validate",
+        Role.LINT,
+        logs=(
+            Format(
+                "terraform",
+                ErrorType.LINT,
+                r"^\x{2502} Error: (?P<message>.*)",
+                body=r"^\x{2502}",
+                confirm=r"\A.*\n.*\n\x{2502} +on ",  # a provider's error first names its resource
+                details=(rf" on (?P<file>{PATH}) line (?P<line>\d+)",),
+            ),
+        ),
+    ),
+    *(Tool(name, Role.LINT) for name in ("helm lint", "buf lint")),
     Tool(
         "docker",
         Role.OTHER,
@@ -197,7 +211,23 @@ TOOLS = (
             ),
         ),
     ),
-    Tool("mix test", Role.TEST),
+    Tool(
+        "mix test",
+        Role.TEST,
+        logs=(
+            Format(
+                "mix test",
+                ErrorType.LOGIC_ERROR,
+                r"^ +\d+\) (?:doc)?test (?P<test>.+) \([A-Z][\w.]*\)$",
+                body=r"^ {5}",
+                details=(
+                    r"\A.*\n.*\n +(?:\*\* \((?P<rule>[\w.]+)\) )?(?P<message>.*)",
+                    rf"^ {{7}}(?:\(\w+ [\d.]+\) )?{place('exs?')}: ",
+                    place("exs"),
+                ),
+            ),
+        ),
+    ),
     Tool(
         "swiftlint",
         Role.LINT,

@@ -2,6 +2,7 @@
 
 from stitch_action.failures import ErrorType
 from stitch_action.tools.log_format import (
+    ARROW,
     PATH,
     SPACED_PATH,
     Format,
@@ -18,6 +19,7 @@ LAYOUT_RULES = (
 )
 FILE = rf"(?P<file>{SPACED_PATH}\.(?:pyi?|ipynb))"
 PLACE = place("pyi?", SPACED_PATH)
+_SNIPPET = r"^\s+\S|^\d+ \||^info: "
 _RUFF_RULE = r"(?P<rule>[A-Z]{1,5}\d{3,4}|invalid-syntax|SyntaxError):?(?: \[\*\])?"
 RUFF_FRAME = r"^\s*(?:-->|:::|\d*\s*[|+-])|^(?:help|note|info):"
 RUFF_PLACE = rf"^\s*--> {FILE}(?::cell \d+)?(?::(?P<line>\d+))?"
@@ -228,9 +230,37 @@ TOOLS = (
             ),
         ),
     ),
-    Tool("ty", Role.TYPES, settings="ty.toml", suppressions=r"ty\s*:\s*ignore"),
     Tool(
-        "pyrefly", Role.TYPES, settings="pyrefly.toml", suppressions=r"pyrefly\s*:\s*ignore[\w-]*"
+        "ty",
+        Role.TYPES,
+        settings="ty.toml",
+        suppressions=r"ty\s*:\s*ignore",
+        logs=(
+            Format(
+                "ty",
+                ErrorType.SIMPLE_TYPE,
+                rf"^(?:{PLACE}: )?error\[(?P<rule>[a-z]+(?:-[a-z]+)+)\]:? (?P<message>.*)",
+                body=_SNIPPET,
+                confirm=r"\A\S.*\.pyi?:\d|\A.*\n\s*--> .*\.pyi?:\d",
+                details=(ARROW + PLACE,),
+            ),
+        ),
+    ),
+    Tool(
+        "pyrefly",
+        Role.TYPES,
+        settings="pyrefly.toml",
+        suppressions=r"pyrefly\s*:\s*ignore[\w-]*",
+        logs=(
+            Format(
+                "pyrefly",
+                ErrorType.SIMPLE_TYPE,
+                rf"^ERROR (?:{PLACE}[\d:-]*: )?(?P<message>.*) \[(?P<rule>[a-z]+(?:-[a-z]+)+)\]$",
+                body=_SNIPPET,
+                confirm=r"\AERROR .*\.pyi?:\d|\A.*\n\s*--> .*\.pyi?:\d",
+                details=(ARROW + PLACE,),
+            ),
+        ),
     ),
     Tool(
         "pyre",
