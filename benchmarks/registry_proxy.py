@@ -16,6 +16,7 @@ import sys
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from http.client import HTTPException, parse_headers
 from threading import Thread
 from urllib.parse import urlsplit
 
@@ -51,13 +52,14 @@ class _Tunnel(socketserver.StreamRequestHandler):
     rbufsize = 0
 
     def handle(self) -> None:
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, HTTPException):
             method, target, _ = self.rfile.readline().decode().split()
-            while self.rfile.readline().strip():
-                pass
+            headers = parse_headers(self.rfile)
             address = urlsplit(target if "//" in target else f"//{target}")
             if method != "CONNECT" or address.hostname not in self.server.allowed:
-                self.server.refused.append(address.hostname or target)
+                # uv asks for a Python first, and can do without.
+                if not headers.get("User-Agent", "").startswith("uv/"):
+                    self.server.refused.append(address.hostname or target)
                 self.wfile.write(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")
                 return
             with socket.create_connection((address.hostname, address.port)) as registry:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path, PurePath
+from statistics import mode
 
 from stitch_action.ci_config.discovery import project_jobs
 from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
@@ -161,10 +162,10 @@ class Project:
 
 
 def _usual_leg(legs: list[Place]) -> Place:
-    """A matrix's first ordinary leg, at the middle one of its versions: those at the ends are the
-    oldest and the newest. One for the stable release comes before those."""
+    """A matrix's commonest kind of leg, at the middle one of its versions: those at the ends are
+    the oldest and the newest. One for the stable release comes before those."""
     ordinary = [leg for leg in legs if not _ODD_LEG.search(leg.name)] or legs
     ordinary = [leg for leg in ordinary if "stable" in leg.name] or ordinary
     variants = [re.sub(r"[\d.]", "", leg.name) for leg in ordinary]
-    alike = [leg for leg, each in zip(ordinary, variants, strict=True) if each == variants[0]]
+    alike = [leg for leg, each in zip(ordinary, variants, strict=True) if each == mode(variants)]
     return alike[len(alike) // 2]

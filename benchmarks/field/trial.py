@@ -17,7 +17,6 @@ from benchmarks.registry_proxy import RegistryProxy
 from tests.support.repos import STITCH
 
 BREAKS_TRIED = 2
-_PYTHON_HOSTS = ("github.com", "releases.astral.sh")  # uv asks them first, and can do without
 
 
 class OutOfTime(BaseException):
@@ -132,6 +131,5 @@ class Bench:
             attempt.outcome = "out of time"
         finally:
             signal.alarm(0)
-            needed = {h for h in self.proxy.refused if h not in _PYTHON_HOSTS or h in attempt.why}
             engine = ["container engine"] if attempt.why.startswith("no container engine") else []
-            attempt.refused = [*sorted(needed), *engine]
+            attempt.refused = [*sorted(set(self.proxy.refused)), *engine]
