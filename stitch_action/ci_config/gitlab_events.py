@@ -31,3 +31,11 @@ def _event(source: str, branch: str, default_branch: str) -> dict[str, str]:
         "CI_COMMIT_REF_PROTECTED": as_text(branch == default_branch),
         "CI_DEFAULT_BRANCH": default_branch,
     }
+
+
+# Rules often spell out the default branch, and the files do not say which one that is.
+USUAL_EVENTS = tuple(
+    event
+    for default in ("main", "master", "develop")
+    for event in (*events_of("topic", default), on_push(default, default))
+)

@@ -8,7 +8,7 @@ from typing import Any
 
 from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
 from stitch_action.ci_config.gitlab_config import STEP_JOB, ListFiles, MergedConfig, flatten
-from stitch_action.ci_config.gitlab_events import events_of, on_merge_request, on_push
+from stitch_action.ci_config.gitlab_events import USUAL_EVENTS, events_of, on_merge_request, on_push
 from stitch_action.ci_config.gitlab_rules import AUTOMATIC, CiVariables, deciding_rule, when_of_job
 from stitch_action.ci_config.jobs import (
     MAX_JOBS,
@@ -205,8 +205,7 @@ class Pipeline:
             "start",
             "stop",
         )
-        events = (*events_of("topic", "main"), on_push("main", "main"))
-        is_usual = any(self._runs(key, event) for event in events)
+        is_usual = any(self._runs(key, event) for event in USUAL_EVENTS)
         named = kind_by_name(key) | kind_by_name(as_text(spec.get("stage")))
         for name, leg in _parallel(key, spec.get("parallel")):
             env = _expanded(shared | leg)

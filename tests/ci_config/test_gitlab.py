@@ -101,6 +101,13 @@ def test_local_checks(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("default", ["main", "master", "develop"])
+def test_a_pipeline_for_a_default_branch_of_any_usual_name_has_checks(tmp_path, default):
+    rule = f"if: $CI_MERGE_REQUEST_TARGET_BRANCH_NAME == '{default}'"
+    files = {PIPELINE: f"workflow: {{rules: [{rule}]}}\nlint: {{script: flake8}}"}
+    assert commands_in(tmp_path, files) == ["flake8"]
+
+
 def test_includes_by_glob(tmp_path):
     files = {PIPELINE: "include: ci/**.yml", "ci/a/b.yml": "lint: {script: flake8}"}
     assert commands_in(tmp_path, files) == ["flake8"]
