@@ -87,6 +87,7 @@ class JobEnvironment:
             result = run_as_of(self._ran_at, is_locked, lambda c: self._execute(step, settings | c))
             before = list(toolchains.path)
             toolchains.provide_missing(shims.called_placeholders(placeholders), step.cwd)
+            toolchains.provide_libraries("" if result.passed else result.output)
             if toolchains.path == before and not self._give_uv_its_python(result):
                 return result
 

@@ -19,7 +19,7 @@ from stitch_action.config.loading import ReadFile
 from stitch_action.sandbox import indexes
 from stitch_action.sandbox.downloads import DownloadError, conda_package
 from stitch_action.tools import program_name
-from stitch_action.tools.system_packages import conda_library
+from stitch_action.tools.system_packages import LIBRARY_VERSIONS, conda_library, runners_libraries
 from stitch_action.tools.toolchains import (
     BY_NAME,
     LATEST,
@@ -81,6 +81,11 @@ class JobToolchains:
                 self._problems.pop((toolchain, False), None)
                 self._provide(toolchain, cwd)
 
+    def provide_libraries(self, output: str) -> None:
+        """Those that a build did not find. A job with an image had none of its runner's."""
+        for library in () if self.check.image else runners_libraries(output):
+            self._provide_library(library)
+
     def provide_declared(self) -> None:
         """Provides those that the job sets up or has in its image. It may need none of them."""
         declared = (BY_NAME.get(name) for name in job_versions(self.check))
@@ -90,7 +95,7 @@ class JobToolchains:
         """Stands in for apt and its kind, with what conda-forge has of the same packages."""
         for package in packages:
             if library := conda_library(package):
-                self._provide_library(package, library)
+                self._provide_library(library)
             elif (toolchain := toolchain_named(package)) and toolchain.packages:
                 self._provide(toolchain, cwd)
 
@@ -126,14 +131,13 @@ class JobToolchains:
             self._problems[toolchain, is_wrapped] = problem
         return self._problems[toolchain, is_wrapped]
 
-    def _provide_library(self, package: str, library: str) -> None:
+    def _provide_library(self, library: str) -> None:
+        """Even if this machine has it: an installed compiler does not look in the system's."""
         if library in self._libraries:
             return
         self._libraries.add(library)
-        if self.run(f"dpkg -s {shlex.quote(package)}").passed:
-            return
         with suppress(DownloadError):  # the check will show whether it was needed
-            prefix = conda_package(self.cache, library, "")[1]
+            prefix = conda_package(self.cache, library, LIBRARY_VERSIONS.get(library, ""))[1]
             self.path.append(str(prefix / "bin"))
             for name, folder in _LIBRARY_PATHS.items():
                 self._set(name, str(prefix / folder))

@@ -86,10 +86,19 @@ _LIBRARIES = {
     "zlib": r"z|zlib(1g)?",
     "zstd": r"zstd",
 }
+# The release that distributions have, where conda-forge's newest breaks many projects.
+LIBRARY_VERSIONS = {"openssl": "3"}
 # What code is built against or imports, other than what comes with a compiler or with Python.
 _IS_LIBRARY = re.compile(
     r"(?!libc6?-|libstdc|libgcc|musl-|glibc-|python[\d.]*-dev|ruby-dev).+-dev(el)?(:\w+)?"
     r"|py(thon)?3?-(?!pip|venv|dev|setuptools|wheel|is-).+"
+)
+# A hosted runner has these, so a job builds against them without asking.
+_ON_RUNNERS = ("openssl", "sqlite", "yaml", "zlib")
+_NOT_FOUND = re.compile(
+    r"Package '?(?:lib)?(\w{1,40})[\d.-]{0,9}'?(?:, required by [^\n]{1,80},| was)? not found"
+    r"|fatal error: '?(\w{1,40})(?:/\w{1,40})?\.h\b"
+    r"|Could NOT find (\w{1,40})"
 )
 
 
@@ -110,3 +119,10 @@ def conda_library(package: str) -> str | None:
         if re.fullmatch(rf"(lib)?({pattern})-dev(el)?", package)
     )
     return next(same, None)
+
+
+def runners_libraries(output: str) -> list[str]:
+    """Those that pkg-config, a compiler or CMake did not find, and the job's runner had."""
+    names = ("".join(groups).lower() for groups in _NOT_FOUND.findall(output))
+    libraries = {conda_library(f"{name}-dev") for name in set(names)}
+    return [library for library in _ON_RUNNERS if library in libraries]

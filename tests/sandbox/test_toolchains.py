@@ -17,6 +17,7 @@ CSPROJ = (
 )
 PRINTS_VERSION = "#include <iostream>\nint main() { std::cout << __VERSION__; }"
 CMAKE_PROJECT = {"CMakeLists.txt": CMAKE, "a.cc": PRINTS_VERSION}
+OPENSSL = "#include <openssl/crypto.h>\nint main() { puts(OpenSSL_version(0)); }"
 CMOCKA = (
     "#include <stdarg.h>\n#include <stddef.h>\n#include <setjmp.h>\n#include <cmocka.h>\n"
     'int main() { return _cmocka_run_group_tests("none", 0, 0, 0, 0); }'
@@ -124,6 +125,14 @@ def test_a_path_that_was_saved_before_a_compiler_came_leads_to_it(offline, sandb
             {"a.c": CMOCKA},
             "0 test(s) run",
         ),
+        (
+            "apt-get install libssl-dev; gcc-12 a.c -lcrypto && ./a.out",
+            {},
+            {"a.c": OPENSSL},
+            "OpenSSL 3.",
+        ),
+        ("gcc-12 a.c -lcrypto && ./a.out", {}, {"a.c": OPENSSL}, "OpenSSL 3."),
+        ("gcc-12 --version; pkg-config --libs sqlite3", {}, {}, "-lsqlite3"),
         (
             "autoreconf -i && ./configure",
             {},

@@ -252,7 +252,7 @@ TOOLCHAINS = (
         in_script=r"\b(?:gcc|g\+\+)-(\d+)\b",
         images=(rf"gcc{_TAG}",),
         shims=dict.fromkeys(("gcc", "g++", "cc", "c++"), _GCC),
-        links={"bin/gcc-{wanted}": "gcc", "bin/g++-{wanted}": "g++"},
+        links={f"{at}/{c}-{{wanted}}": c for at in ("bin", "shims") for c in ("gcc", "g++")},
     ),
     Toolchain(
         "clang",
