@@ -14,8 +14,14 @@ def blamed_steps(
     """Those that count, each job's surest first. `reported` hold a tool's own report."""
     if not all(step.job for step in failed):
         return list(failed)
+    # A matrix cancels its other jobs when one fails.
+    failed = [step for step in failed if not _was_cancelled(lines, step)] or failed
     jobs = groupby(failed, key=lambda step: step.job)
     return [step for _, steps in jobs for step in _in_job(lines, list(steps), reported)]
+
+
+def _was_cancelled(lines: Sequence[Line], step: LogStep) -> bool:
+    return lines[step.output.stop - 1].text == "The operation was canceled."
 
 
 def _in_job(

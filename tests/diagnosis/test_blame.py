@@ -43,6 +43,13 @@ def test_a_step_that_only_passes_results_on_is_not_blamed(command):
     assert blamed(TESTS, github_step(command, "Error: no", failed=True)) == ("pytest", ["pytest"])
 
 
+def test_a_job_that_was_cancelled_for_anothers_failure_is_not_blamed():
+    failed = github("ModuleNotFoundError: No module named 'yaml'", "./ci.sh")
+    cancelled = github("##[error]The operation was canceled.", "./ci.sh", failed=False)
+    assert diagnose(failed + cancelled).error_type == "build"
+    assert diagnose(cancelled).error_type == "infra"
+
+
 def test_jobs_are_told_apart_by_the_first_column_of_ghs_log():
     gate = github_step('[[ "failure" == "success" ]]', "", failed=True)
     jobs = {"types": ALLOWED, "all green": gate, "report": github_step("./x", "no", failed=True)}
