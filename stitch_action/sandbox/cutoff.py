@@ -43,7 +43,7 @@ def lock_crates_script(cargo: str, time: str) -> str:
 
 def is_long_ago(time: str) -> bool:
     """Whether enough may have been released since to be worth a download."""
-    return datetime.now(UTC) - datetime.fromisoformat(time) > timedelta(hours=12)
+    return bool(time) and datetime.now(UTC) - datetime.fromisoformat(time) > timedelta(hours=12)
 
 
 @lru_cache(maxsize=8)

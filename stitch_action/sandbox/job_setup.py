@@ -138,7 +138,7 @@ class JobSetup:
         return next(filter(None, problems), "") or self._missing_program(step)
 
     def _lock_crates(self, time: str, step: Check) -> None:
-        if not (time and is_long_ago(time)):
+        if not is_long_ago(time):
             return
         if not self.job.probe(lock_crates_script("cargo", time), step).passed:
             newest = self.job.toolchains.newest(BY_NAME["rust"], "cargo")

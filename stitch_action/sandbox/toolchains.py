@@ -17,6 +17,7 @@ from filelock import FileLock
 from stitch_action.checks import Check, CommandResult
 from stitch_action.config.loading import ReadFile
 from stitch_action.sandbox import indexes
+from stitch_action.sandbox.cutoff import is_long_ago
 from stitch_action.sandbox.downloads import DownloadError, conda_package
 from stitch_action.tools import program_name
 from stitch_action.tools.system_packages import LIBRARY_VERSIONS, conda_library, runners_libraries
@@ -138,6 +139,8 @@ class JobToolchains:
         self._libraries.add(library)
         with suppress(DownloadError):  # the check will show whether it was needed
             prefix = conda_package(self.cache, library, LIBRARY_VERSIONS.get(library, ""))[1]
+            # The C library has its own, and a build that found this one would fail to link.
+            (prefix / "include/iconv.h").unlink(missing_ok=True)
             self.path.append(str(prefix / "bin"))
             for name, folder in _LIBRARY_PATHS.items():
                 self._set(name, str(prefix / folder))
@@ -165,6 +168,7 @@ class JobToolchains:
             found
             and _fits(found, wanted or toolchain.default)
             and toolchain not in self._incomplete
+            and (wanted or not self._was_newest_long_ago(toolchain))
         ):
             return ""
         try:
@@ -181,6 +185,10 @@ class JobToolchains:
             self.env |= toolchain.as_nightly
         self.note_version(toolchain, wanted, found)
         return ""
+
+    def _was_newest_long_ago(self, toolchain: Toolchain) -> bool:
+        """Whether the job took whichever release was out, so that this machine's may be too new."""
+        return toolchain.name in job_versions(self.check) and is_long_ago(self.check.ran_at)
 
     def _version_on_path(self, toolchain: Toolchain) -> str:
         # Outside the checkout, as rustup and Go would download what its files ask for.

@@ -7,7 +7,8 @@ import re
 from collections.abc import Sequence
 
 _INSTALLERS = ("apt", "apt-get", "apk", "dnf", "yum")
-# Each with a pattern for its name on Debian, Alpine and Fedora, less `lib` and `-dev` or `-devel`.
+# The packages of each, and a pattern for its name on Debian, Alpine and Fedora, less `lib` and
+# `-dev` or `-devel`.
 _LIBRARIES = {
     "alsa-lib": r"asound2|alsa-lib",
     "benchmark": r"benchmark",
@@ -75,11 +76,12 @@ _LIBRARIES = {
     "pcre": r"pcre3?",
     "pcre2": r"pcre2",
     "readline": r"readline",
-    "sdl2": r"sdl2",
+    "sdl": r"sdl(1\.2)?",
+    "sdl2 xorg-xorgproto": r"sdl2",
     "snappy": r"snappy",
     "sqlite": r"sqlite3?",
     "tbb-devel": r"tbb",
-    "xorg-libx11": r"x11",
+    "xorg-libx11 xorg-xorgproto": r"x11",
     "xz": r"lzma|xz",
     "yaml": r"yaml",
     "zeromq": r"zmq3?|zeromq",

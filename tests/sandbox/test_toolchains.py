@@ -64,6 +64,16 @@ def test_where_a_job_names_no_version_this_machines_older_one_is_passed_over(bar
     assert "Apache Maven 3.9." in sandbox.run(check).output
 
 
+@pytest.mark.real
+def test_a_job_that_took_the_newest_release_long_ago_gets_that_one(bare, sandbox):
+    (bare / "terraform").write_text("#!/bin/sh\necho Terraform v1.13.0\n")
+    (bare / "terraform").chmod(0o755)
+    check = Check("a", "terraform version", tools={"terraform": ""}, ran_at="2024-08-01T00:00:00Z")
+
+    assert sandbox.prepare(check, {}) == ""
+    assert "v1.9." in sandbox.run(check).output
+
+
 def test_a_path_that_was_saved_before_a_compiler_came_leads_to_it(offline, sandbox):
     install = "echo 'echo compiled $1' > ~/.local/bin/clang; chmod +x ~/.local/bin/clang"
     check = Check("test", f'saved=$(command -v clang); {install}; "$saved" a.c')
@@ -132,6 +142,12 @@ def test_a_path_that_was_saved_before_a_compiler_came_leads_to_it(offline, sandb
             "OpenSSL 3.",
         ),
         ("gcc-12 a.c -lcrypto && ./a.out", {}, {"a.c": OPENSSL}, "OpenSSL 3."),
+        (
+            "apt-get install libsdl2-dev; gcc-12 a.c && echo built",
+            {},
+            {"a.c": "#include <X11/Xlib.h>\n#include <iconv.h>\nint main() { iconv_close(0); }"},
+            "built",
+        ),
         ("gcc-12 --version; pkg-config --libs sqlite3", {}, {}, "-lsqlite3"),
         (
             "autoreconf -i && ./configure",
