@@ -15,7 +15,8 @@ _PATH = (
     r"(?P<start>^[^\w./\n]*(?:\w{1,4} +|\w+: +)?)?(?:file://)?"
     r"(?P<method>[\w.$/]+\.[\w$<>]+ ?\()?"
     r"(?P<file>(?:\b[A-Za-z]:[/\\]|\w+://)?[\w./\\@+*-]*(?:\.\w+|[a-z]file\b))"
-    r"(?:(?::[ \[(]?|\(|['\"`]?,? (?:on |at |\()?[Ll]ine:? )(?P<line>\d{1,9})|(?P<end>['\"`:]| +\||\n))?"
+    r"(?:(?::[ \[(]?|\(|['\"`]?,? (?:on |at |\()?[Ll]ine:? )(?P<line>\d{1,9})"
+    r"|(?P<end>['\"`:]| +\||\n))?"
 )
 _NOT_IN_REPOSITORY = (
     r"://|(?:^|[^*])\*\*?(?:$|[^*])|\.log$"  # three stars are a masked name, and fewer a glob
