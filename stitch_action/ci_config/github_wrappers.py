@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 _FOLDER_INPUTS = ("working-directory", "working_directory", "build-root-directory")
 # Inputs are arguments and never shell code, though globs and the workspace are expanded.
-_PLAIN = re.compile(r"(\$\{GITHUB_WORKSPACE\})?[\w./*=,:-]*")
+_PLAIN = re.compile(r"(\$\{GITHUB_WORKSPACE\}|[\w./*=,:-])*")
 
 
 @dataclass(frozen=True)

@@ -205,6 +205,11 @@ def test_the_failed_step_is_chosen_by_name_or_by_its_first_line():
             {"ruff": "0.4.1"},
         ),
         ("{uses: psf/black@stable, with: {src: 'a;b'}}", "black --check --diff 'a;b'", {}),
+        (
+            "{uses: psf/black@stable, with: {options: '--check --config=${{github.workspace}}/a'}}",
+            "black --check --config=${GITHUB_WORKSPACE}/a .",
+            {},
+        ),
         ("{uses: pre-commit/action@v3}", "pre-commit run --show-diff-on-failure --all-files", {}),
     ],
 )
