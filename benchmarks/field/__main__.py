@@ -7,12 +7,13 @@ stitch's sandbox, behind a proxy that lets only package registries through.
 
 import argparse
 import json
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks.field.others import OtherRepositories
 from benchmarks.field.project import Project
-from benchmarks.field.replaying import like_a_runner
+from benchmarks.field.replaying import as_in_the_image, like_a_runner
 from benchmarks.field.trial import Attempt, Bench, Trial
 from stitch_action.errors import FixError
 
@@ -43,7 +44,9 @@ def main() -> None:
         parser.error(f"{options.clones} holds no such clone")
     trials = []
     print(HEADER)
-    with like_a_runner(options.allow) as (folder, proxy), others.served_to_git(folder):
+    with like_a_runner(options.allow) as (folder, proxy), ExitStack() as serving:
+        as_in_the_image(folder)
+        serving.enter_context(others.served_to_git(folder))
         bench = Bench(folder, proxy, others, options.seconds)
         for project in projects:
             others.files_read.clear()

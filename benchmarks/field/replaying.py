@@ -1,6 +1,8 @@
 """Runs a clone's jobs in the sandbox, as `stitch ci` does on a forge's own runner."""
 
+import ctypes
 import os
+import shutil
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -22,7 +24,9 @@ from stitch_action.git.scratch import scratch_checkout
 from stitch_action.repair.patch import PatchState
 from stitch_action.sandbox import open_sandbox
 from stitch_action.sandbox.process import TIME_LIMIT_SECONDS
+from tests.support.bare_path import bare_path
 
+_DROP_CAPABILITY, _SYS_ADMIN = 24, 21
 _COMMIT = "git -c user.name=dev -c user.email=dev@localhost commit -qam Change --no-verify"
 
 
@@ -95,3 +99,15 @@ def like_a_runner(
         os.environ["PATH"] = os.pathsep.join(each for each in folders if Path(each) != own)
         del os.environ["UV_PYTHON_DOWNLOADS"]  # a job gets its own Python
         yield folder, proxy
+
+
+def as_in_the_image(folder: Path) -> None:
+    """From here on a job finds only the image's toolchains. As in any container, root cannot mount,
+    so a sandbox is another user under Landlock."""
+    folder.chmod(0o755)
+    bare_path(programs := folder / "programs")
+    for name in ("python3", "node", "npm", "npx"):
+        if not (programs / name).exists() and (found := shutil.which(name, path=os.defpath)):
+            (programs / name).symlink_to(found)
+    os.environ["PATH"] = str(programs)
+    ctypes.CDLL(None).prctl(_DROP_CAPABILITY, _SYS_ADMIN, 0, 0, 0)

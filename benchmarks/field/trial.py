@@ -107,7 +107,10 @@ class Bench:
         )
         if done.code < 0:
             raise OutOfTime
-        said, holds = done.json, fix and sandbox.result_of_commit(check, broken | fix).passed
+        # HEAD has passed already, and a check with random tests may not do so twice.
+        patched, said = broken | fix, done.json
+        is_head = all(_is_in(project, *file) for file in patched.items())
+        holds = fix and (is_head or sandbox.result_of_commit(check, patched).passed)
         if said["status"] != "fixed":
             attempt.outcome = "not fixed"
         elif said["proof"] == "none":
@@ -133,3 +136,8 @@ class Bench:
             signal.alarm(0)
             engine = ["container engine"] if attempt.why.startswith("no container engine") else []
             attempt.refused = [*sorted(set(self.proxy.refused)), *engine]
+
+
+def _is_in(project: Project, path: str, content: bytes) -> bool:
+    file = project.root / path
+    return file.is_file() and file.read_bytes() == content
