@@ -16,8 +16,9 @@ import sys
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from http.client import HTTPException, parse_headers
-from threading import Thread
+from threading import Lock, Thread
 from urllib.parse import urlsplit
 
 from stitch_action.sandbox.indexes import install_settings
@@ -28,6 +29,8 @@ REGISTRIES = {
     *("repo.maven.apache.org", "repo1.maven.org"),
 }
 _NEW_NETWORK = 0x40000000
+# Once for each host: a resolver drops some of the hundreds of look-ups that npm starts at once.
+_address_of, _LOOKING_UP = cache(socket.gethostbyname), Lock()
 
 
 class RegistryProxy(socketserver.ThreadingTCPServer):
@@ -62,7 +65,9 @@ class _Tunnel(socketserver.StreamRequestHandler):
                     self.server.refused.append(address.hostname or target)
                 self.wfile.write(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")
                 return
-            with socket.create_connection((address.hostname, address.port)) as registry:
+            with _LOOKING_UP:
+                found = _address_of(address.hostname)
+            with socket.create_connection((found, address.port)) as registry:
                 self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
                 _relay(self.connection, registry)
 
