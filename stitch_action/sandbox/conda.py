@@ -37,7 +37,7 @@ def _numbers(version: str) -> list[int]:
 async def install(
     cache: Path, packages: list[str], left_out: list[str], wanted: str, time: str, mirror: str
 ) -> dict[str, str]:
-    """The first of `packages` has the version: the `wanted` one, or else the newest at that `time`.
+    """The first of `packages` has the version: the newest of the `wanted` ones at that `time`.
     What only `left_out` packages need is left out."""
     import rattler.exceptions
 
@@ -46,9 +46,10 @@ async def install(
     platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
     found = await gateway.query(channels, platforms, packages[:1], recursive=False)
     builds = [r for records in found for r in records if re.fullmatch(r"[\d.]+", str(r.version))]
-    if time and not wanted:
-        cutoff = datetime.fromisoformat(time)
-        builds = [each for each in builds if (each.timestamp or cutoff) <= cutoff] or builds
+    if time:
+        cutoff, goal = datetime.fromisoformat(time), _numbers(wanted)
+        fitting = (each for each in builds if _numbers(str(each.version))[: len(goal)] == goal)
+        builds = [each for each in fitting if (each.timestamp or cutoff) <= cutoff] or builds
     releases = {str(each.version) for each in builds}
     if not releases:
         sys.exit(f"conda-forge has no {packages[0]} for {platforms[0]}")

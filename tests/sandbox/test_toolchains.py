@@ -100,6 +100,7 @@ def test_a_path_that_was_saved_before_a_compiler_came_leads_to_it(offline, sandb
         ),
         ('"$JAVA_HOME/bin/java" A.java', {"tools": {"java": "21"}}, {"A.java": JAVA}, "\n21.0."),
         ("mvn -v", {"image": "maven:3.9-eclipse-temurin-8"}, {}, "Java version: 1.8"),
+        ("mvn -v", {"ran_at": "2024-07-31T00:00:00Z"}, {}, "Maven 3.9.8 "),
         ("gradle --version", {"ran_at": "2025-03-01T00:00:00Z"}, {}, "Gradle 8."),
         *(
             (
