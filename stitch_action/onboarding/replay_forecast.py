@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from stitch_action.checks import Check
 from stitch_action.ci_config.ci_run import CiRun
 from stitch_action.ci_config.configured import configured_for_job
-from stitch_action.ci_config.jobs import JobDefinition
+from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition
 from stitch_action.ci_config.lines import StepReader
 from stitch_action.ci_config.replay import check_of_failure, job_needs
 from stitch_action.ci_config.trying import GITLAB_COM, are_hosted_labels, may_try
@@ -59,7 +59,7 @@ class ReplayForecast:
         for command in self._commands(check):
             if cannot_be_installed(command.program):
                 return f"the sandbox has no {command.program}"
-            if target := _OTHER_TARGET.search(" ".join(command.words)):
+            if target := _OTHER_TARGET.search(" ".join([*command.words, *command.env.values()])):
                 return f"the sandbox cannot build for {target[1]}"
             for package in system_packages(command.work):
                 if is_library(package) and not conda_library(package):
@@ -71,6 +71,10 @@ class ReplayForecast:
             return ""
         if job.other_checkouts and not self._tries:
             return "it checks out submodules or another repository"
+        tests = (line for step in self._reader.steps(job) for line in step.own_lines)
+        values = UNKNOWN.findall(" ".join(t.statement.text for t in tests if Kind.TEST in t.kind))
+        if output := next((value for value in values if value.startswith("needs.")), ""):
+            return f"it needs another job's output ({output})"
         return job_needs(job) if job.services else ""
 
     def _commands(self, check: Check) -> Iterator[Command]:
