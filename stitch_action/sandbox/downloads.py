@@ -28,8 +28,8 @@ class DownloadError(Exception):
 def conda_package(
     cache: Path, packages: str, version: str, left_out: str = "", time: str = ""
 ) -> tuple[str, Path]:
-    """The version that was installed, which is the nearest that there is, and its folder. Of several
-    that fit, it is the newest that there was at that `time`."""
+    """The version that was installed, which is the nearest that there is, and its folder. Of
+    several that fit, it is the newest that there was at that `time`."""
     mirror = os.environ.get("CONDA_CHANNEL_ALIAS", "")
     if re.search(r"//[^/]*@|/t/", mirror):  # the cache keeps each URL, and a sandbox can read it
         raise DownloadError("CONDA_CHANNEL_ALIAS must not hold a password")
