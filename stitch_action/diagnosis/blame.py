@@ -14,10 +14,11 @@ def blamed_steps(
     """Those that count, each job's surest first. `reported` hold a tool's own report."""
     if not all(step.job for step in failed):
         return list(failed)
+    grouped = groupby(failed, key=lambda step: step.job)
+    jobs = [list(_in_job(lines, list(steps), reported)) for _, steps in grouped]
     # A matrix cancels its other jobs when one fails.
-    failed = [step for step in failed if not _was_cancelled(lines, step)] or failed
-    jobs = groupby(failed, key=lambda step: step.job)
-    return [step for _, steps in jobs for step in _in_job(lines, list(steps), reported)]
+    ended = [steps for steps in jobs if not _was_cancelled(lines, steps[0])]
+    return [step for steps in ended or jobs for step in steps]
 
 
 def _was_cancelled(lines: Sequence[Line], step: LogStep) -> bool:

@@ -50,6 +50,11 @@ def test_a_job_that_was_cancelled_for_anothers_failure_is_not_blamed():
     assert diagnose(cancelled).error_type == "infra"
 
 
+def test_a_step_that_ran_out_of_time_is_blamed_before_an_earlier_failure():
+    hung = github_step("./serve.sh", "##[error]The operation was canceled.")
+    assert blamed(ALLOWED, hung)[0] == "./serve.sh"
+
+
 def test_jobs_are_told_apart_by_the_first_column_of_ghs_log():
     gate = github_step('[[ "failure" == "success" ]]', "", failed=True)
     jobs = {"types": ALLOWED, "all green": gate, "report": github_step("./x", "no", failed=True)}

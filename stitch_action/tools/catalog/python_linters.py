@@ -2,7 +2,6 @@
 
 from stitch_action.failures import ErrorType
 from stitch_action.tools.log_format import (
-    ARROW,
     PATH,
     SPACED_PATH,
     Format,
@@ -19,7 +18,6 @@ LAYOUT_RULES = (
 )
 FILE = rf"(?P<file>{SPACED_PATH}\.(?:pyi?|ipynb))"
 PLACE = place("pyi?", SPACED_PATH)
-_SNIPPET = r"^\s+\S|^\d+ \||^info: "
 _RUFF_RULE = r"(?P<rule>[A-Z]{1,5}\d{3,4}|invalid-syntax|SyntaxError):?(?: \[\*\])?"
 RUFF_FRAME = r"^\s*(?:-->|:::|\d*\s*[|+-])|^(?:help|note|info):"
 RUFF_PLACE = rf"^\s*--> {FILE}(?::cell \d+)?(?::(?P<line>\d+))?"
@@ -240,9 +238,9 @@ TOOLS = (
                 "ty",
                 ErrorType.SIMPLE_TYPE,
                 rf"^(?:{PLACE}: )?error\[(?P<rule>[a-z]+(?:-[a-z]+)+)\]:? (?P<message>.*)",
-                body=_SNIPPET,
+                body=RUFF_FRAME,
                 confirm=r"\A\S.*\.pyi?:\d|\A.*\n\s*--> .*\.pyi?:\d",
-                details=(ARROW + PLACE,),
+                details=(RUFF_PLACE,),
             ),
         ),
     ),
@@ -256,9 +254,9 @@ TOOLS = (
                 "pyrefly",
                 ErrorType.SIMPLE_TYPE,
                 rf"^ERROR (?:{PLACE}[\d:-]*: )?(?P<message>.*) \[(?P<rule>[a-z]+(?:-[a-z]+)+)\]$",
-                body=_SNIPPET,
+                body=RUFF_FRAME,
                 confirm=r"\AERROR .*\.pyi?:\d|\A.*\n\s*--> .*\.pyi?:\d",
-                details=(ARROW + PLACE,),
+                details=(RUFF_PLACE,),
             ),
         ),
     ),
