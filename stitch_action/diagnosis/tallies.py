@@ -62,7 +62,8 @@ def _count(tally: Groups) -> int:
 
 
 def _total(counts: Sequence[int]) -> int | None:
-    return max(sum(counts), 0) if counts else None
+    """None also where more were skipped than run: unittest counts subtests only when it skips."""
+    return sum(counts) if counts and sum(counts) >= 0 else None
 
 
 def doubt_about_pass(failed: Diagnosis, passing_log: Log) -> str:

@@ -60,3 +60,9 @@ def test_a_log_that_names_only_some_tests_is_neither_doubted_nor_proof():
 @pytest.mark.parametrize("runner", ["jest", "vitest"])
 def test_a_file_that_failed_to_load_is_not_looked_for_among_the_tests(runner):
     assert doubt_about_pass(diagnose(fixture(f"syntax-{runner}")), green(runner, OTHERS)) == ""
+
+
+def test_skipped_subtests_are_not_taken_for_a_run_of_no_tests():
+    failed = diagnose(fixture("unittest").replace("skipped=1", "skipped=160"))
+    assert not doubt_about_pass(failed, "Ran 77 tests in 0.1s\n\nOK (skipped=160)")
+    assert "ran no tests" in doubt_about_pass(failed, "Ran 77 tests in 0.1s\n\nOK (skipped=77)")
