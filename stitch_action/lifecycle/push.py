@@ -62,7 +62,7 @@ def _replace_fix(context: Context, branch: str, earlier: str, sha: str, trailers
     old = own_trailers(context, earlier)
     # A commit for review says to skip CI, and would do so again when it is merged. Only git can
     # push it away, and git cannot sign.
-    if old and old.review and not trailers.review and not _is_signed(context, f"{sha}^"):
+    if old and old.review and not trailers.review and not _is_on_signed(context, sha):
         with contextlib.suppress(PushRefusedError):  # a rule against force pushes
             return push_commit(context, sha, branch, earlier)
     # It follows the earlier commit, which keeps the reviews, unless only one of them holds a merge.
@@ -87,8 +87,10 @@ def push_commit(context: Context, sha: str, branch: str, expected: str | None) -
     context.progress(f"Pushing {branch}")
     # A rule on the target branch would let an unsigned commit onto the fix branch, and then block
     # its merge. Where there is such a rule, the parent is signed.
-    is_signed = _is_signed(context, f"{sha}^")
-    if is_signed and len(remote.changed_paths(f"{sha}^", sha)) <= MAX_FILES_SIGNED_UNASKED:
+    if (
+        _is_on_signed(context, sha)
+        and len(remote.changed_paths(_parent(context, sha), sha)) <= MAX_FILES_SIGNED_UNASKED
+    ):
         with contextlib.suppress(PushRefusedError):
             return _commit_through_api(context, sha, branch, expected)
     try:
@@ -101,13 +103,19 @@ def push_commit(context: Context, sha: str, branch: str, expected: str | None) -
     return sha
 
 
-def _is_signed(context: Context, commit: str) -> bool:
-    return "\ngpgsig" in context.remote.git.text("cat-file", "commit", commit).partition("\n\n")[0]
+def _is_on_signed(context: Context, sha: str) -> bool:
+    parent = context.remote.git.text("cat-file", "commit", _parent(context, sha))
+    return "\ngpgsig" in parent.partition("\n\n")[0]
+
+
+def _parent(context: Context, sha: str) -> str:
+    """`sha^` would fail where a shallow fetch has brought the very same commit."""
+    return context.remote.git.text("cat-file", "commit", sha).split()[3]
 
 
 def _commit_through_api(context: Context, sha: str, branch: str, expected: str | None) -> str:
     git, forge = context.remote.git, context.forge
-    parent, message = git.text("rev-parse", f"{sha}^"), git.text("log", "-1", "--format=%B", sha)
+    parent, message = _parent(context, sha), git.text("log", "-1", "--format=%B", sha)
     changes = changes_between(git, parent, sha)
     try:
         return forge.create_commit(branch, parent, message, changes, new=expected is None)

@@ -80,6 +80,17 @@ def test_apply_is_for_writers_and_commits_the_fix_once(team):
     assert ("applied" in theirs.comments[0].body, forge.quick_actions) == (True, [])
 
 
+def test_apply_works_in_the_second_in_which_the_fix_was_made(github, monkeypatch):
+    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+        monkeypatch.setenv(name, "2026-01-02T03:04:05Z")
+    monkeypatch.setattr("stitch_action.git.command._KEPT_VARIABLES", ("GIT_",))
+    theirs = github.start(LINT_ONLY, config=SUGGEST).propose(UNUSED_IMPORT)
+    github.drain()
+    (fix,) = (github.forge.head(name) for name in github.forge.branches() if "stitch/fix" in name)
+    assert "is committed" in say(github, theirs, "/stitch apply")
+    assert github.forge.head("feature") == fix
+
+
 def test_the_person_who_owns_the_token_may_stop_and_resume_on_a_green_head(github):
     forge = github.start(LINT_ONLY).forge
     owner = forge.tokens["pat"].login
