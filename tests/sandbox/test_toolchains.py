@@ -104,10 +104,10 @@ def test_a_path_that_was_saved_before_a_compiler_came_leads_to_it(offline, sandb
         ("gradle --version", {"ran_at": "2025-03-01T00:00:00Z"}, {}, "Gradle 8."),
         *(
             (
-                "cargo build",
+                "cargo build && cargo tree",
                 {"tools": {"rust": rust}, "ran_at": "2023-01-01T00:00:00Z"},
                 {"Cargo.toml": f'{CARGO}[dependencies]\nitoa = "1"', "src/main.rs": "fn main() {}"},
-                "Compiling itoa v1.0.5\n",
+                " itoa v1.0.5\n",
             )
             for rust in ("1.95", "1.75")
         ),
