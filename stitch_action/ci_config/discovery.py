@@ -12,6 +12,7 @@ from pathlib import Path
 from stitch_action.checks import Check
 from stitch_action.ci_config.ci_run import CiRun
 from stitch_action.ci_config.configured import configured_check, configured_for_job, hinted_checks
+from stitch_action.ci_config.earlier_jobs import with_earlier_work
 from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
 from stitch_action.ci_config.files import CiFiles
 from stitch_action.ci_config.github_workflow import Workflow
@@ -91,8 +92,10 @@ def check_for_job(
     jobs = CiFiles(read, platform, elsewhere).jobs_named(workflow_path, job_name, run)
     if not jobs:
         return None
-    job = run.with_variables(jobs[0], platform) if run else jobs[0]
-    failure = (StepReader(read, files, in_ci or whole_job), failed_step or "", failed_command or "")
+    reader = StepReader(read, files, in_ci or whole_job)
+    job = with_earlier_work(jobs[0], reader)
+    job = run.with_variables(job, platform) if run else job
+    failure = (reader, failed_step or "", failed_command or "")
     check = check_of_failure(job, *failure)
     for entry in config.checks:
         if entry.run.strip() == check.run or entry.name == failed_step:

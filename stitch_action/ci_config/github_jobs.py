@@ -14,6 +14,7 @@ from stitch_action.ci_config.expressions import Partial, interpolate, is_false, 
 from stitch_action.ci_config.github_matrix import display_names, legs
 from stitch_action.ci_config.github_uses import Location, UsedFiles, locate
 from stitch_action.ci_config.jobs import (
+    MAX_EARLIER_JOBS,
     MAX_JOBS,
     JobDefinition,
     Step,
@@ -25,6 +26,7 @@ from stitch_action.ci_config.jobs import (
 from stitch_action.ci_config.summary_jobs import sums_up_on_github
 from stitch_action.config.loading import ReadFile
 from stitch_action.errors import FixError
+from stitch_action.git.not_source import is_named_for_packages
 from stitch_action.project_files import read_text
 from stitch_action.shell import Kind
 from stitch_action.tools.toolchains import action_versions, version_in_use
@@ -52,6 +54,7 @@ class _Scope:
     tools: dict[str, str] = field(default_factory=dict)
     checkout: str = "."  # where actions/checkout put the repository
     other_checkouts: list[str] = field(default_factory=list)
+    cached: list[str] = field(default_factory=list)
     depth: str = ""  # its `fetch-depth`
 
 
@@ -74,7 +77,14 @@ class JobReader:
         self._jobs_read = self._steps_read = 0
 
     def jobs(self, workflow: Mapping[str, Any]) -> Iterator[JobDefinition]:
-        return self._jobs(workflow, Location(self._path), None, 0)
+        jobs = list(self._jobs(workflow, Location(self._path), None, 0))
+        # The job that fills a cache is among the first to run.
+        caching = {job.key: job for job in jobs if job.cached and job.system == "Linux"}
+        first = sorted(caching.values(), key=lambda job: len(job.needs))[:MAX_EARLIER_JOBS]
+        for job in jobs:
+            earlier = (other for other in first if job.needs and other.key != job.key)
+            shared = ((o, tuple(set(o.cached) & set(job.cached))) for o in earlier)
+            yield replace(job, receives=tuple((other, paths) for other, paths in shared if paths))
 
     def _jobs(
         self,
@@ -171,6 +181,7 @@ class JobReader:
             image=interpolate(container.get("image"), contexts) or None,
             tools=scope.tools,
             system=system,
+            cached=tuple(filter(is_named_for_packages, scope.cached)),
             checkout=scope.checkout,
             other_checkouts=tuple(scope.other_checkouts),
             history_command=other_checkouts.history_command(scope.depth, *other_checkouts.GITHUB),
@@ -236,6 +247,8 @@ class JobReader:
             scope.depth = inputs.get("fetch-depth", "")
         if action == "actions/checkout" and not step.skipped:
             scope.other_checkouts += self._other_checkouts(inputs)
+        if action.startswith("actions/cache"):
+            scope.cached += inputs.get("path", "").split()
         step = replace(
             step, action=action, changed_only=github_actions.checks_only_changes(action, inputs)
         )

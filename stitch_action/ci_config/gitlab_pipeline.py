@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice, product
 from typing import Any
@@ -11,6 +12,7 @@ from stitch_action.ci_config.gitlab_config import STEP_JOB, ListFiles, MergedCon
 from stitch_action.ci_config.gitlab_events import USUAL_EVENTS, events_of, on_merge_request, on_push
 from stitch_action.ci_config.gitlab_rules import AUTOMATIC, CiVariables, deciding_rule, when_of_job
 from stitch_action.ci_config.jobs import (
+    MAX_EARLIER_JOBS,
     MAX_JOBS,
     JobDefinition,
     Step,
@@ -24,17 +26,21 @@ from stitch_action.ci_config.other_checkouts import GITLAB, history_command, sub
 from stitch_action.ci_config.summary_jobs import sums_up_on_gitlab
 from stitch_action.config.loading import ReadFile
 from stitch_action.errors import FixError
+from stitch_action.git.not_source import is_named_for_packages
 from stitch_action.shell import Kind
 from stitch_action.shell.syntax import VARIABLE
 from stitch_action.shell.vocabulary import kind_by_name
 
 GITLAB_FILE = ".gitlab-ci.yml"
 MAX_LEGS = 200  # GitLab's own limit
-_DEFAULTS = ("image", "services", "before_script", "after_script", "id_tokens", "artifacts")
+_DEFAULTS = (
+    *("image", "services", "before_script", "after_script"),
+    *("id_tokens", "artifacts", "cache"),
+)
 _KNOWN_INCLUDE = re.compile(
     r"/stitch(@|\.ya?ml$)|^(Security/|Workflows/|(Jobs/)?(SAST|Secret-Det|Dependency-Scan|Code-Qual))"
 )
-_NOT_JOBS = (*_DEFAULTS, "default", "stages", "variables", "workflow", "cache", "spec", "types")
+_NOT_JOBS = (*_DEFAULTS, "default", "stages", "variables", "workflow", "spec", "types")
 
 
 class Pipeline:
@@ -62,6 +68,9 @@ class Pipeline:
                 raise FixError(
                     f"The pipeline has over {MAX_JOBS:,} jobs. List `checks` in .stitch.yml."
                 )
+        givers = {j.key: j for j in jobs if not j.optional and (j.cached or self._artifacts(j.key))}
+        first = sorted(givers.values(), key=lambda job: self._ranks[job.key])[:MAX_EARLIER_JOBS]
+        jobs = [replace(job, receives=tuple(self._received(job, first))) for job in jobs]
         return jobs + [job for child in self._children.values() for job in child.jobs]
 
     @property
@@ -122,8 +131,7 @@ class Pipeline:
         self, jobs: list[JobDefinition], branch: str, default_branch: str
     ) -> list[JobDefinition]:
         """Once a retried job passes, the later stages go on by themselves."""
-        stages = [".pre", *flatten(self._config.data.get("stages") or ["build", "test", "deploy"])]
-        ranks = {key: [*stages, stage].index(stage) for key, stage in self._stages.items()}
+        ranks = self._ranks
         first = min((ranks.get(job.key, 0) for job in jobs), default=0)
         events = events_of(branch, default_branch)
         later = {
@@ -172,8 +180,11 @@ class Pipeline:
         return _variables(self._config.section("variables"))
 
     @cached_property
-    def _stages(self) -> dict[str, Any]:
-        return {key: spec.get("stage", "test") for key, spec in self._specs.items()}
+    def _ranks(self) -> dict[str, int]:
+        """The place of each job's stage."""
+        order = [".pre", *flatten(self._config.data.get("stages") or ["build", "test", "deploy"])]
+        stages = {key: spec.get("stage", "test") for key, spec in self._specs.items()}
+        return {key: [*order, stage].index(stage) for key, stage in stages.items()}
 
     @cached_property
     def _specs(self) -> dict[str, dict[str, Any]]:
@@ -198,6 +209,24 @@ class Pipeline:
             for k in bridges
         }
 
+    def _received(
+        self, job: JobDefinition, others: list[JobDefinition]
+    ) -> Iterator[tuple[JobDefinition, tuple[str, ...]]]:
+        """Artifacts come from the jobs that it names, or else from all earlier stages."""
+        spec = self._specs[job.key]
+        named = spec.get("dependencies", spec.get("needs"))
+        needs = (each if isinstance(each, dict) else {"job": each} for each in flatten(named))
+        givers = [need.get("job") for need in needs if need.get("artifacts", True)]
+        for other in others:
+            is_earlier = self._ranks[other.key] < self._ranks[job.key]
+            gives = is_earlier if named is None else other.key in givers
+            paths = [p for p in other.cached if p in job.cached and (is_earlier or gives)]
+            if paths := paths + (self._artifacts(other.key) if gives else []):
+                yield other, tuple(paths)
+
+    def _artifacts(self, key: str) -> list[str]:
+        return _paths(self._specs[key].get("artifacts"))
+
     def _legs(self, key: str, spec: dict[str, Any]) -> Iterator[JobDefinition]:
         shared = _inherited(self._variables, spec, "variables") | _variables(spec.get("variables"))
         environment = spec.get("environment")
@@ -219,6 +248,7 @@ class Pipeline:
                 image=VARIABLE.sub(unknown("image"), image) or None,
                 matrix=leg,
                 system=system_of(str(spec.get("tags"))),
+                cached=tuple(filter(is_named_for_packages, _paths(spec.get("cache")))),
                 services=tuple(map(_name_of, flatten(spec.get("services")))),
                 other_checkouts=submodule_commands(submodules, *GITLAB),
                 history_command=history_command(env.get("GIT_DEPTH", ""), *GITLAB),
@@ -308,6 +338,12 @@ def _expand(text: str, env: Mapping[str, str], own_name: str = "") -> str:
         return env[name][:1000] if name in env and name != own_name else _predefined(found, env)
 
     return VARIABLE.sub(value, text)[:10_000]
+
+
+def _paths(sections: Any) -> list[str]:
+    """Those of `artifacts`, or of one `cache` or several."""
+    paths = (path for each in flatten(sections) for path in flatten(as_mapping(each).get("paths")))
+    return [as_text(path).rstrip("/*") for path in paths]
 
 
 def _name_of(image: Any) -> str:

@@ -9,6 +9,7 @@ from stitch_action.project_files import table_in
 from stitch_action.shell import Kind
 
 MAX_JOBS = 2000
+MAX_EARLIER_JOBS = 10  # whose files one job is known to get
 # Stands in a script for an expression whose value is secret, untrusted or known only in CI.
 UNKNOWN = re.compile(r"__unknown_([\w.-]*?)_unknown__")
 _PLATFORM_KEY = re.compile(
@@ -44,6 +45,9 @@ class JobDefinition:
     system: str = "Linux"
     labels: tuple[str, ...] = ()  # that choose its runner
     needs: tuple[str, ...] = ()  # GitHub: the keys of the jobs that it waits for
+    cached: tuple[str, ...] = ()  # the folders of packages that it keeps in the forge's cache
+    # Earlier jobs, each with the paths that this one gets from it through artifacts or the cache.
+    receives: tuple[tuple["JobDefinition", tuple[str, ...]], ...] = field(default=(), repr=False)
     services: tuple[str, ...] = ()
     checkout: str = "."  # the folder of the workspace that holds the repository
     other_checkouts: tuple[str, ...] = ()  # commands that fetch submodules or another repository

@@ -1,7 +1,7 @@
 """The folders and files in a checkout that are not its source: dependencies, caches and litter."""
 
 import os
-from pathlib import Path
+from pathlib import Path, PurePath
 
 # Names that always mean installed packages, so no search of the source enters them.
 DEPENDENCY_FOLDERS = ("node_modules", ".venv", ".tox", ".nox")
@@ -20,7 +20,11 @@ _PACKAGE_FOLDERS = (
 
 
 def holds_packages(folder: Path) -> bool:
-    return any(map(folder.match, _PACKAGE_FOLDERS)) or is_environment(folder)
+    return is_named_for_packages(folder) or is_environment(folder)
+
+
+def is_named_for_packages(folder: str | PurePath) -> bool:
+    return any(map(PurePath(folder).match, _PACKAGE_FOLDERS))
 
 
 def is_environment(folder: Path) -> bool:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from stitch_action.checks import Check
 from stitch_action.ci_config.ci_run import CiRun
 from stitch_action.ci_config.configured import configured_for_job
+from stitch_action.ci_config.earlier_jobs import with_earlier_work
 from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition
 from stitch_action.ci_config.lines import StepReader
 from stitch_action.ci_config.replay import check_of_failure, job_needs
@@ -40,7 +41,7 @@ class ReplayForecast:
         """Why the job's tests and linters will not run as in CI; empty if they will."""
         if configured := configured_for_job(self.config, job.name):
             return self._lacking(configured)
-        job = self._run.with_variables(job, self._platform)
+        job = self._run.with_variables(with_earlier_work(job, self._reader), self._platform)
         tried = check_of_whole_job(job, self._reader, "", "", ())
         lacking = self._lacking(tried) or self._lacking_for_tests(job, tried)
         if self._tries:
