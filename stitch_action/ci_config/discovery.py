@@ -98,7 +98,7 @@ def check_for_job(
     failure = (reader, failed_step or "", failed_command or "")
     check = check_of_failure(job, *failure)
     for entry in config.checks:
-        if entry.run.strip() == check.run or entry.name == failed_step:
+        if entry.run.strip() == (check.failed_lines or check.run) or entry.name == failed_step:
             return configured_check(entry)
     if whole_job:
         whole = check_of_whole_job(job, *failure, failed_tools)

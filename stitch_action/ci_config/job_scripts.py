@@ -19,7 +19,6 @@ from stitch_action.ci_config.lines import ScriptLine
 from stitch_action.ci_config.replay import check_name, leaves_checkout
 from stitch_action.ci_config.step_values import shell_word
 from stitch_action.shell import Kind, syntax
-from stitch_action.shell.arguments import Arguments
 from stitch_action.shell.vocabulary import known_kind
 
 JUDGES = Kind.LINT | Kind.TEST
@@ -122,10 +121,8 @@ def _needless_for(check: Sequence[JobLine]) -> Kind:
 
 def _is_repeated(line: JobLine, *, after_installs: bool) -> bool:
     """Whether an earlier line may work on the project's source, or starts a server."""
-    if line.installs:  # only pip's copy of the project itself goes stale
-        pips = (c.work for c in line.script.reading.commands if "pip" in " ".join(c.work[:2]))
-        operands = (o for words in pips for o in Arguments(words, "-e", "--editable").operands)
-        return any(re.fullmatch(r"\./?(\[.*\])?", operand) for operand in operands)
+    if line.installs:
+        return line.script.copies_project
     if _DOWNLOADS.search(line.text):
         return False
     builds = line.kind & (Kind.BUILD | Kind.REWRITE | Kind.UNREAD) or line.script.reading.files

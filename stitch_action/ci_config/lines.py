@@ -9,6 +9,7 @@ import re2
 from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition, Step, unknown
 from stitch_action.config.loading import ReadFile
 from stitch_action.shell import UNKNOWN_VALUE, Kind, Reading, read_lines, syntax
+from stitch_action.shell.arguments import Arguments
 
 NEVER_RUN = Kind.UNKNOWN | Kind.DEPLOY
 _HANDED_ON = re.compile(r"""echo +(["']?)(.+)\1 *>> *"?\$\{?GITHUB_(ENV|PATH)\}?"?""")
@@ -36,6 +37,13 @@ class ScriptLine:
         if self.kind:
             return bool(self.kind & ~(Kind.CONTEXT | Kind.ACTIVATE))
         return not re.match(r"(echo|printf|true)\b[^|]*$", self.statement.text)
+
+    @property
+    def copies_project(self) -> bool:
+        """`pip install .` is the one install that a patch makes stale."""
+        pips = (c.work for c in self.reading.commands if "pip" in " ".join(c.work[:2]))
+        operands = (o for words in pips for o in Arguments(words, "-e", "--editable").operands)
+        return any(re.fullmatch(r"\./?(\[.*\])?", operand) for operand in operands)
 
     def starts_with(self, command: str) -> bool:
         """`command` is as a log shows it: its first line, with CI's variables not filled in."""

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from stitch_action.checks import Check
@@ -51,8 +51,23 @@ def check_of_failure(job: JobDefinition, reader: StepReader, step_name: str, com
     )
     obstacles = [_job_obstacle(job, parts[: places[-1]]), *(check.obstacle for check in checks)]
     later = later_checks(job, parts[places[-1] + 1 :], setup)
-    check = replace(_merge(checks), name=job.name, setup=setup, later=later)
-    return replace(check, obstacle=next(filter(None, obstacles), ""))
+    check = _merge(checks)
+    is_test = any(part.has(Kind.TEST) for part in chosen)
+    if is_test and (builds := list(_rebuilds(job, parts[: places[0]]))):
+        check = replace(_merge([*builds, *checks]), failed_lines=check.run, pipefail=check.pipefail)
+    obstacle = next(filter(None, obstacles), "")
+    return replace(check, name=job.name, setup=setup, later=later, obstacle=obstacle)
+
+
+def _rebuilds(job: JobDefinition, earlier: Sequence[StepLines]) -> Iterator[Check]:
+    """Tests must see a patch, so what they run is copied or built again before them."""
+    for part in earlier:
+        step = replace(part.step, optional=False)
+        lines = tuple(ln for ln in part.lines if ln.copies_project or not ln.kind & Kind.INSTALL)
+        for copy in setup_of(job, [StepLines(step, lines)], Kind.INSTALL):
+            # Without a private index's password it fails, and leaves the unpatched copy.
+            yield replace(copy, run=f"(\n{copy.run}\n) || true")
+        yield from setup_of(job, [StepLines(step, part.lines)], Kind.BUILD)
 
 
 def failed_places(steps: Sequence[Step], step_name: str, command: str) -> list[int]:

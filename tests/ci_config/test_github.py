@@ -186,10 +186,28 @@ def test_a_generator_stays_with_the_diff_that_judges_it():
     assert check.run == "go generate ./...\ngit diff --exit-code"
 
 
+@pytest.mark.parametrize(
+    ("earlier", "failed", "repeated"),
+    [
+        ("cmake --build out", "ctest --test-dir out", True),
+        ("dotnet build", "dotnet test --no-build", True),
+        ("pip install .", "pytest", True),
+        ("pip install -e .", "pytest", False),
+        ("npm run build", "npx eslint .", False),
+    ],
+)
+def test_what_the_tests_run_is_built_again_for_each_patch(earlier, failed, repeated):
+    check = replayed(steps(earlier, failed), "ci", f"Run {failed}")
+
+    assert (earlier in check.run) is repeated
+    assert check.run.endswith(failed)
+
+
 def test_the_failed_step_is_chosen_by_name_or_by_its_first_line():
     files = steps("npm ci", "npm run build", "npx eslint .", "npm test", "./mystery")
     check = replayed(files, "ci", command="npm test")
-    assert (check.run, [s.run for s in check.setup]) == ("npm test", ["npm ci", "npm run build"])
+    assert check.run == "npm run build\nnpm test"
+    assert [step.run for step in check.setup] == ["npm ci", "npm run build"]
     assert replayed(files, "ci", "Run npm ci").run == "npm ci"
     assert "does not plainly" in replayed(files, "ci", "Run ./mystery").obstacle
     assert "touch" not in replayed(files, "ci", "Unheard of", "pytest; touch x").run
@@ -241,7 +259,11 @@ def test_called_workflows_and_composite_actions():
         ".nvmrc": "v20.1.0\n",
     }
     check = replayed(files, "Outer / unit")
-    assert (check.run, check.image, check.env) == ("pytest -q api", "python:3.12", {"A": "b"})
+    assert (check.failed_lines, check.image, check.env) == (
+        "pytest -q api",
+        "python:3.12",
+        {"A": "b"},
+    )
     assert ([s.run for s in check.setup], check.tools) == (
         ["pip install .[dev]"],
         {"node": "20.1.0"},

@@ -28,7 +28,7 @@ def replay(checkout):
         if sandbox is None:
             pytest.skip("this machine offers no isolation")
 
-        def start(job, step="", command="", files=None, branch="topic", server=""):
+        def start(job, step="", command="", files=None, branch="topic", server="", tried=True):
             place = ("gitlab", PIPELINE) if "script" in job else ("github", WORKFLOW)
             ci = {"ci": job} if "script" in job else {"jobs": {"ci": job}}
             checkout.write({place[1]: yaml.dump(ci), **(files or {})})
@@ -36,7 +36,7 @@ def replay(checkout):
                 *(folder_reader(checkout.path), Config(), *place, "ci", step, command),
                 run=CiRun("7", "acme/widgets", SHA, branch, "main", server=server),
                 files=["README", *(files or {})],
-                whole_job=True,
+                whole_job=tried,
             )
             return sandbox.prepare(check, {}), lambda: sandbox.run(check)
 
@@ -104,6 +104,20 @@ def test_a_build_is_repeated_and_only_a_step_that_once_passed_can_fail_the_check
 
     checkout.write({"source": ""})
     assert (run().passed, run().output) == (False, "no source\n")
+
+
+def test_known_steps_alone_never_test_a_stale_build(replay, checkout):
+    makefile = "build:\n\tgrep . source > built\ntest:\n\t@cat built\n"
+    steps = [{"run": "make -s build"}, {"name": "It", "run": "make test"}]
+    files = {"source": "one\n", "Makefile": makefile}
+    problem, run = replay({"steps": steps}, "It", files=files, tried=False)
+    assert (problem, run().output) == ("", "one\n")
+
+    checkout.write({"source": "two\n"})
+    assert run().output == "two\n"
+
+    checkout.write({"source": ""})
+    assert not run().passed
 
 
 def test_a_check_in_a_folder_that_a_repeated_step_makes(replay, checkout):
