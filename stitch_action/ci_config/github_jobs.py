@@ -29,7 +29,7 @@ from stitch_action.errors import FixError
 from stitch_action.git.not_source import is_named_for_packages
 from stitch_action.project_files import read_text
 from stitch_action.shell import Kind
-from stitch_action.tools.toolchains import action_versions, version_in_use
+from stitch_action.tools.toolchains import action_versions, matrix_versions, version_in_use
 
 MAX_NESTING = 10
 MAX_STEPS = 10_000
@@ -174,7 +174,8 @@ class JobReader:
         for level in (workflow, container, spec):
             contexts = _with_env(contexts, level.get("env"))
             defaults |= as_mapping(as_mapping(level.get("defaults")).get("run"))
-        scope = _Scope(contexts, defaults, home)
+        axes = {key: as_text(value) for key, value in job.matrix.items()}
+        scope = _Scope(contexts, defaults, home, matrix_versions(axes))
         return replace(
             job,
             steps=tuple(self._steps(spec.get("steps") or [{}], scope, 0)),

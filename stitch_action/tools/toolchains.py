@@ -80,6 +80,13 @@ def action_versions(uses: str, inputs: Mapping[str, str]) -> dict[str, str]:
     return versions
 
 
+def matrix_versions(leg: Mapping[str, str]) -> dict[str, str]:
+    """An axis such as `go: 1.23` names a version, however the job then installs it."""
+    named = ((toolchain_named(re.sub(r"[-_]version$", "", key)), leg[key]) for key in leg)
+    versions = {each.name: _version_in(each, text) for each, text in named if each}
+    return {name: version for name, version in versions.items() if version[:1].isdigit()}
+
+
 def version_in_use(name: str, installed: Iterable[str]) -> str:
     """Which one commands get, of the versions that a job installs in turn. A step that names
     none, as setup-uv may, leaves an earlier one's in place."""

@@ -203,6 +203,21 @@ def test_what_the_tests_run_is_built_again_for_each_patch(earlier, failed, repea
     assert check.run.endswith(failed)
 
 
+@pytest.mark.parametrize(
+    ("matrix", "set_up", "tools"),
+    [
+        ("{go: ['1.23']}", "run: hermit install go", {"go": "1.23"}),
+        ("{node-version: [20.x]}", "run: volta install node", {"node": "20"}),
+        ("{go: ['1.23']}", "{uses: actions/setup-go@v5, with: {go-version: 1.24}}", {"go": "1.24"}),
+        ("{python: [py312], shard: [1]}", "run: echo", {}),
+    ],
+)
+def test_a_matrix_axis_names_the_version_where_no_action_does(matrix, set_up, tools):
+    files = job(f"strategy: {{matrix: {matrix}}}", f"steps: [{set_up}, run: go test]")
+
+    assert replayed(files, "ci").tools == tools
+
+
 def test_the_failed_step_is_chosen_by_name_or_by_its_first_line():
     files = steps("npm ci", "npm run build", "npx eslint .", "npm test", "./mystery")
     check = replayed(files, "ci", command="npm test")

@@ -6,6 +6,7 @@ import pytest
 
 from stitch_action.checks import Check
 from stitch_action.sandbox import open_sandbox
+from stitch_action.tools.toolchains import TOOLCHAINS
 from tests.support.bare_path import bare_path
 
 CARGO = '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n'
@@ -52,6 +53,15 @@ def test_with_no_download_this_machines_copy_runs_and_is_named(offline, bare, sa
     assert sandbox.prepare(Check("a", "terraform fmt", image="hashicorp/terraform:1.5"), {}) == ""
     assert sandbox.other_versions() == ["terraform 1.9.8 in place of 1.5"]
     assert "go could not be installed: " in sandbox.prepare(Check("a", "go vet"), {})
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("toolchain", [t for t in TOOLCHAINS if t.packages], ids=lambda t: t.name)
+def test_every_toolchain_starts(sandbox, toolchain):
+    check = Check("a", f"{toolchain.program} {toolchain.version_flag}")
+
+    assert sandbox.prepare(check, {}) == ""
+    assert (result := sandbox.run(check)).passed, result.output
 
 
 @pytest.mark.real

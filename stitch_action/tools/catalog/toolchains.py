@@ -163,7 +163,14 @@ TOOLCHAINS = (
         images=(rf"gradle{_TAG}",),
         pins=(("gradle/wrapper/gradle-wrapper.properties", r"^distributionUrl.*gradle-([\d.]+)"),),
     ),
-    Toolchain("ktlint", "ktlint", "ktlint", left_out="openjdk", needs="java"),
+    Toolchain(
+        "ktlint",
+        "ktlint",
+        "ktlint",
+        left_out="openjdk",
+        needs="java",
+        shims={"ktlint": 'exec java -jar "{prefix}/libexec/ktlint/ktlint-cli-all.jar" "$@"'},
+    ),
     Toolchain(
         "dotnet",
         "dotnet",
