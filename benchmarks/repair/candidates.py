@@ -68,7 +68,7 @@ class Commit:
 
 
 def is_test(path: str) -> bool:
-    return is_test_file(path) or is_test_data(path) or is_snapshot(path)
+    return (is_test_file(path) or is_test_data(path) or is_snapshot(path)) and not is_ci_file(path)
 
 
 def is_source(path: str) -> bool:

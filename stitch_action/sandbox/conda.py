@@ -95,4 +95,5 @@ if __name__ == "__main__":
     os.umask(0o022)  # a sandbox reads the files as another user
     request = json.loads(sys.argv[1])
     sys.path.insert(0, request.pop("library"))
-    print(json.dumps(asyncio.run(install(Path(request.pop("cache")), **request))))
+    print(json.dumps(asyncio.run(install(Path(request.pop("cache")), **request))), flush=True)
+    os._exit(0)  # rattler's threads now and then crash an interpreter that is shutting down
