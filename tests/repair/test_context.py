@@ -353,6 +353,26 @@ def test_a_test_is_found_by_its_name_where_the_log_gives_no_file(repo, path, tes
     assert "NEEDLE" in repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        '\t\t{{\n\t\t\twant: {want},\n\t\t\tname: "{name}",\n\t\t}},\n',
+        '\t\t"{name}": {{\n\t\t\twant: {want},\n\t\t}},\n',
+        '\t\t{{"{name}", {want}}},\n',
+    ],
+    ids=["struct", "map", "line"],
+)
+def test_of_a_table_of_cases_the_row_that_fails_is_shown(repo, row):
+    rows = "".join(row.format(name=f"case {n}", want=f"value{n}_") for n in range(400))
+    body = f"\tcases := all{{\n{rows}\t}}\n\tt.Fail()\n"
+    test = f"package a\n\nfunc TestSum(t *testing.T) {{\n{body}}}\n"
+    repo.commit({"a_test.go": test})
+    line = test.count("\n") - 1
+    log = f"--- FAIL: TestSum/case_120 (0.00s)\n    a_test.go:{line}: wrong\nFAIL\n"
+    prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt
+    assert [n for n in range(1, 300) if f"value{n}_" in prompt] == [120]
+
+
 def test_passing_tests_are_left_out_of_the_log(repo):
     repo.commit({"a_test.go": "package a\n\nfunc TestSum(t *testing.T) {\n\tt.Fail()\n}\n"})
     passing = "=== RUN   TestOther\n--- PASS: TestOther (0.00s)\n"

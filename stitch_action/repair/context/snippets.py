@@ -16,6 +16,7 @@ from stitch_action.redaction import is_source_code
 from stitch_action.repair.context.code_map import CodeMap, FoundDefinition
 from stitch_action.repair.context.names import Names, missing_names
 from stitch_action.repair.context.outline import Definition, LineRange
+from stitch_action.repair.context.table_rows import row_of_case
 from stitch_action.repair.sources import Hit, Sources, is_prose
 
 MAX_VISITS = 300
@@ -24,6 +25,8 @@ MAX_PLACES = 30
 MAX_NEAR_TESTS = 3  # many tests mostly fail for one cause
 MAX_MENTIONS = 60
 MAX_DISTANCE = 12
+LONG_TEST_LINES = 60
+NEAR_LINES = 10
 _CALLED = re.compile(r"(?i)(?<!\w)(?!assert|expect|test)([a-z_]\w{2,})\(")
 
 
@@ -95,6 +98,9 @@ class SnippetFinder:
         line = min(line, len(lines))
         if tests:
             self.add(FoundDefinition(path, tests[0]), distance)
+            span = (tests[0].first, tests[0].last)
+            if span[1] - span[0] > LONG_TEST_LINES and (row := row_of_case(test, lines, span)):
+                self._put(Snippet(path, row, distance))
         if line and (definition := outline.around(line)) and not outline.members(definition):
             self.add(FoundDefinition(path, definition), distance, line)
         elif line:
@@ -158,6 +164,10 @@ class SnippetFinder:
         first, last = snippet.span
         for line in snippet.focus:  # what the failing line itself calls is nearest
             self._follow_names(snippet, lines[line - 1], snippet.distance + 1)
+        if snippet.focus and is_test_file(snippet.path) and last - first > LONG_TEST_LINES:
+            # Most of a long test is other cases.
+            first = max(first, min(snippet.focus) - 3 * NEAR_LINES)
+            last = min(last, max(snippet.focus) + NEAR_LINES)
         self._follow_names(snippet, "\n".join(lines[first - 1 : last]), snippet.distance + 2)
         definition, outline = snippet.definition, self._code.outline(snippet.path)
         members = outline.members(definition) if definition else []
