@@ -55,9 +55,12 @@ def log_of(git: Git, shas: Collection[str], *options: str) -> bytes:
     if not shas:
         return b""
     plain = ("--no-walk=unsorted", "--stdin", "--no-color", "--no-show-signature", "--no-notes")
-    # Versions of a file are wanted one after another, so filling a large cache is wasted time.
-    small_cache = Git(git.cwd, git.env, (*git.settings, ("core.deltaBaseCacheLimit", "16m")))
-    return small_cache.raw("log", *plain, *options, stdin=as_input(shas))
+    return with_small_cache(git).raw("log", *plain, *options, stdin=as_input(shas))
+
+
+def with_small_cache(git: Git) -> Git:
+    """Versions of a file are wanted one after another, so filling a large cache is wasted time."""
+    return Git(git.cwd, git.env, (*git.settings, ("core.deltaBaseCacheLimit", "16m")))
 
 
 def describe(git: Git, shas: Collection[str]) -> list[LoggedCommit]:

@@ -60,10 +60,11 @@ def fingerprints_of(diff: bytes) -> Iterator[str]:
     # Linking changes the stitch's file, which often joins the commit afterwards.
     code = b"".join(part for part in _FILE.split(diff) if not _IN_INTENT_LOG.match(part))
     for variant in {diff, code}:
-        parts = _BLOB_NAMES.split(variant)
+        start, *parts = _BLOB_NAMES.split(variant)
+        files = list(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
         for length in _ABBREVIATIONS:
-            digest = hashlib.sha256(parts[0])
-            for old, new, rest in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+            digest = hashlib.sha256(start)
+            for old, new, rest in files:
                 digest.update(b"index %s..%s%s" % (old[:length], new[:length], rest))
             yield digest.hexdigest()
 
