@@ -50,7 +50,7 @@ class AnthropicMessages:
         # Every attempt shares the instructions. The turns are cached only if more will follow,
         # since writing to the cache costs more than not using it.
         instructions: Any = [{"type": "text", "text": system, "cache_control": _CACHE}]
-        with translating_errors(anthropic.AnthropicError, self._url):
+        with translating_errors(self._url, anthropic.AnthropicError):
             response = self._sdk.messages.with_raw_response.create(
                 model=request.model,
                 max_tokens=request.max_tokens,
@@ -64,7 +64,7 @@ class AnthropicMessages:
         found = []
         for model in models:
             try:
-                with translating_errors(anthropic.AnthropicError, self._url):
+                with translating_errors(self._url, anthropic.AnthropicError):
                     self._sdk.models.retrieve(model)
             except ProviderError as fault:
                 if fault.status != 404:

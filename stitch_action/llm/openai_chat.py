@@ -1,4 +1,7 @@
-"""OpenAI's Chat Completions: OpenAI itself, OpenRouter and any server that speaks it."""
+"""OpenAI's Chat Completions: OpenAI itself, OpenRouter and any server that speaks it.
+
+It needs two plain requests, and to import OpenAI's SDK takes longer than all of stitch.
+"""
 
 import re
 import uuid
@@ -6,8 +9,6 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import urlsplit
 
-import httpx2
-import openai
 from pydantic import BaseModel, Field
 
 from stitch_action.config.settings import Settings, variable
@@ -17,10 +18,7 @@ from stitch_action.llm.faults import CHOOSE_ANOTHER
 from stitch_action.llm.protocol import Bill, Message, ProviderError, ProviderReply, ProviderRequest
 from stitch_action.llm.transport import error_text, http_client, parse_body, translating_errors
 
-_PLAIN_HEADERS = (
-    *("host", "accept", "accept-encoding", "content-type", "content-length"),
-    "x-stainless-raw-response",  # the SDK reads this one back
-)
+_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _UNKNOWN_FIELD = re.compile(r"unrecognized|unknown|unsupported|not supported|extra", re.I)
 
 
@@ -86,25 +84,21 @@ class _Listing(BaseModel):
 
 class OpenAIChat:
     def __init__(self, settings: Settings) -> None:
-        self._key, self._url = settings.api_key, url_for(settings)
-        self._sdk = openai.OpenAI(
-            api_key=self._key,
-            base_url=self._url,
-            max_retries=0,
-            http_client=http_client(self._before_request),
-        )
+        self._url = url_for(settings)
+        self._http = http_client()
+        self._http.headers["Authorization"] = f"Bearer {settings.api_key}"
+        self._http.headers["User-Agent"] = "stitch"
+        self._http.headers.update(self._own_headers())
 
     def send(self, request: ProviderRequest) -> ProviderReply:
-        messages: Any = [_as_sent(message, request.model) for message in request.messages]
-        with translating_errors(openai.OpenAIError, self._url):
-            response = self._sdk.chat.completions.with_raw_response.create(
-                model=request.model, messages=messages, extra_body=self._options(request)
-            )
-            return _as_reply(parse_body(_Completion, response.content))
+        messages = [_as_sent(message, request.model) for message in request.messages]
+        body = {"model": request.model, "messages": messages, **self._options(request)}
+        with translating_errors(self._url):
+            return _as_reply(parse_body(_Completion, self._call("POST", "chat/completions", body)))
 
     def problems(self, models: Iterable[str]) -> list[str]:
-        with translating_errors(openai.OpenAIError, self._url):
-            listing = parse_body(_Listing, self._get("/models"))
+        with translating_errors(self._url):
+            listing = parse_body(_Listing, self._call("GET", "models"))
         expiry = {listed.id: listed.expiration_date for listed in listing.data}
         found = []
         for model in models:
@@ -116,15 +110,19 @@ class OpenAIChat:
                 found.append(f"The model {model} retires on {date}. {CHOOSE_ANOTHER}")
         return found
 
-    def _get(self, path: str) -> bytes:
-        return self._sdk.get(path, cast_to=httpx2.Response).content
+    def _call(self, method: str, path: str, body: object = None) -> bytes:
+        url = f"{self._url.rstrip('/')}/{path}"
+        return self._http.request(method, url, json=body).raise_for_status().content
 
     def _options(self, request: ProviderRequest) -> dict[str, Any]:
         # Reasoning models refuse `max_tokens` and `temperature`.
         return {"max_completion_tokens": request.max_tokens}
 
-    def _before_request(self, request: httpx2.Request) -> None:
-        """Keeps the headers from OPENAI_ORG_ID and the like: they are meant for this provider."""
+    def _own_headers(self) -> dict[str, str]:
+        """Those that OpenAI's own clients take from the environment."""
+        custom = re.findall(r"(?m)^\s*([\w-]+)\s*:(.*)", variable("OPENAI_CUSTOM_HEADERS") or "")
+        named = [(header, variable(name) or "") for header, name in _ACCOUNT_HEADERS.items()]
+        return {header: value.strip() for header, value in (*named, *custom) if value.strip()}
 
 
 class OpenRouterChat(OpenAIChat):
@@ -145,8 +143,8 @@ class OpenRouterChat(OpenAIChat):
 
     def problems(self, models: Iterable[str]) -> list[str]:
         try:  # OpenRouter lists its models to anyone, so the key needs a request of its own
-            with translating_errors(openai.OpenAIError, self._url):
-                self._get("/key")
+            with translating_errors(self._url):
+                self._call("GET", "key")
         except ProviderError as fault:
             if fault.status in (401, 402):
                 raise
@@ -174,12 +172,8 @@ class OpenRouterChat(OpenAIChat):
             and any(name in fault.detail for name in self._openrouter_fields(request))
         )
 
-    def _before_request(self, request: httpx2.Request) -> None:
-        """Removes the headers that the SDK adds from OPENAI_* variables."""
-        for name in list(request.headers):
-            if name not in _PLAIN_HEADERS:
-                del request.headers[name]
-        request.headers.update({"Authorization": f"Bearer {self._key}", "User-Agent": "stitch"})
+    def _own_headers(self) -> dict[str, str]:
+        return {}
 
 
 def _data_collection() -> str:

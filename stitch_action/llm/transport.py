@@ -1,8 +1,8 @@
-"""The HTTP client under both SDKs, and their failures in our own terms."""
+"""The HTTP client for every provider, and its failures in our own terms."""
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -24,14 +24,13 @@ CONNECT_SECONDS = 15
 Body = TypeVar("Body", bound=BaseModel)
 
 
-def http_client(*on_request: Callable[[httpx2.Request], None]) -> httpx2.Client:
-    hooks: dict[str, Any] = {"request": list(on_request), "response": [_BoundedBody.wrap]}
+def http_client() -> httpx2.Client:
     return httpx2.Client(
         verify=trusted_certificates(),
         timeout=httpx2.Timeout(TIMEOUT_SECONDS, connect=CONNECT_SECONDS),
         follow_redirects=False,  # the key and the source go to the configured host alone
         headers={"Accept-Encoding": "identity"},  # so that the limit on size means what it says
-        event_hooks=hooks,
+        event_hooks={"response": [_BoundedBody.wrap]},
     )
 
 
@@ -68,8 +67,10 @@ class _TooLargeError(Exception):
 
 
 @contextmanager
-def translating_errors(sdk_error: type[Exception], url: str) -> Iterator[None]:
-    """Turns the SDK's exceptions into ours, and drops them as causes: they hold the key."""
+def translating_errors(
+    url: str, client_error: type[Exception] = httpx2.HTTPError
+) -> Iterator[None]:
+    """Turns the client's exceptions into ours, and drops them as causes: they hold the key."""
     host = host_of(url)
     try:
         yield
@@ -77,13 +78,13 @@ def translating_errors(sdk_error: type[Exception], url: str) -> Iterator[None]:
         raise ModelError(
             f"{host} answered, but not as a model's API does. Check the provider and its base URL."
         ) from None
-    except (sdk_error, httpx2.HTTPError, _TooLargeError) as error:
+    except (client_error, httpx2.HTTPError, _TooLargeError) as error:
         raise _translate(error, host) from None
 
 
 def _translate(error: Exception, host: str) -> Exception:
     if isinstance(response := getattr(error, "response", None), httpx2.Response):
-        detail = error_text(getattr(error, "body", None)) or response.reason_phrase
+        detail = error_text(_body_of(response)) or response.reason_phrase
         return ProviderError(response.status_code, detail, response.headers.get("retry-after"))
     cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
     if isinstance(cause, _TooLargeError):
@@ -97,6 +98,13 @@ def _translate(error: Exception, host: str) -> Exception:
             f"The certificate of {host} is not trusted. Name your CA's file in SSL_CERT_FILE."
         )
     return ProviderError(NO_CONNECTION, f"{host}: {str(cause) or type(cause).__name__}")
+
+
+def _body_of(response: httpx2.Response) -> object:
+    try:
+        return response.json()
+    except (ValueError, RecursionError):
+        return response.text.strip()
 
 
 def error_text(body: object) -> str:

@@ -25,7 +25,7 @@ def test_json_has_a_line_for_each_log_and_loads_nothing_heavy(tmp_path):
     assert "##[" not in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
-    assert imported.isdisjoint({"pydantic", "rich", "openai", "github", "gitlab", "yaml"})
+    assert imported.isdisjoint({"pydantic", "rich", "httpx2", "github", "gitlab", "yaml"})
 
 
 def test_text_gives_a_runner_no_command():

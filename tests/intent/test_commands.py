@@ -65,7 +65,7 @@ def test_list_draws_the_dag_and_loads_no_sdk(repo, client):
     assert f"{PATH}:1" in done.stderr and done.code == 0
     loaded = set(re.findall(r"\| +(\w+)$", done.stderr, re.M))
     assert "click" in loaded
-    assert not loaded & {"openai", "anthropic", "github", "gitlab", "mcp", "pydantic"}
+    assert not loaded & {"httpx2", "anthropic", "github", "gitlab", "mcp", "pydantic"}
 
 
 def test_a_long_chain_is_drawn_in_bounded_width(repo, client):

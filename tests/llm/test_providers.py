@@ -99,6 +99,14 @@ def test_no_other_providers_variables_are_sent(serve, monkeypatch, provider):
     assert "ambient" not in str(model.received)
 
 
+def test_openai_gets_the_headers_that_its_variables_name(serve, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-acme")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: billing\nX-Region: north")
+    model, settings = serve(["ok"], provider="openai")
+    ModelClient(settings).ask("light", HELLO)
+    assert all(value in str(model.received) for value in ("org-acme", "billing", "north"))
+
+
 def test_held_secrets_and_bytes_that_are_not_text_stay_out_of_the_prompt(serve):
     model, settings = serve(["ok"])
     ModelClient(settings).ask("light", [Message("user", f"key {model.key} caf\udce9")])
