@@ -44,8 +44,12 @@ class Sandbox:
         workspace = self.patch.workspace
         # GitLab names no step, and GitHub shows the first line of one.
         failure = ("", place.command) if self.platform == "gitlab" else (place.step, "")
+
+        def committed(path: str) -> bytes | None:
+            return workspace.read(path) if workspace.is_tracked(path) else None
+
         check = check_for_job(
-            *(workspace.read, Config(), self.platform, place.path, place.name, *failure),
+            *(committed, Config(), self.platform, place.path, place.name, *failure),
             files=workspace.files(),
             elsewhere=self.elsewhere,
             run=self.run,

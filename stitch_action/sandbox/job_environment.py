@@ -19,6 +19,10 @@ from stitch_action.sandbox.tools import first_words
 
 # Where jobs install programs, though only root may write there, and the sandbox's own for each.
 _ROOTS_FOLDERS = {"/usr/local/bin": ".local/bin", "/go": "go"}
+# It could not write to rustup's folder, and the sandbox gets Rust by itself.
+_RUSTUP_INSTALLER = re.compile(
+    r"\b(?:curl|wget) [^\n|;&]{0,200}sh\.rustup\.rs[^\n|;&]*\|[^\n|;&)]+"
+)
 _PYTHON_DOWNLOAD = re.compile(r"/cpython-(3\.\d+)\.\w+(?:%2B|\+)")
 
 
@@ -34,8 +38,9 @@ class Machine:
         self.toolchain_cache = host_paths.toolchain_cache(for_any_uid=has_no_mounts)
         self.private_home = state / "private"
         for home in (self.home, self.private_home):
-            for folder in ("tmp", *_ROOTS_FOLDERS.values()):
+            for folder in ("tmp", ".cargo", *_ROOTS_FOLDERS.values()):
                 (home / folder).mkdir(parents=True)
+            (home / ".cargo/env").touch()  # jobs source it
         shims.write_shims(self.shims, self.uv, has_namespaces=isolation.namespaces)
         shims.write_placeholders(self.placeholders)
 
@@ -123,5 +128,6 @@ class JobEnvironment:
         }
         env = environment.overlay(base, step.env)
         env.pop("UV_SYSTEM_PYTHON", None)
-        arguments = shell_arguments(step, self.toolchains.prelude + step.run)
+        script = _RUSTUP_INSTALLER.sub("true", step.run)
+        arguments = shell_arguments(step, self.toolchains.prelude + script)
         return machine.isolation.run(arguments, cwd, env, machine.time_limit)

@@ -99,7 +99,8 @@ TOOLCHAINS = (
         "rust",
         left_out="gcc_impl sysroot",
         on_runners=True,
-        in_script=r"\b(?:cargo \+|rustup (?:default|override set|run) )(\w[\w.-]*)",
+        in_script=r"(?:\bcargo \+|\brustup (?:default|override set|run) |--default-toolchain[ =])"
+        r"(\w[\w.-]*)",
         overrides=(
             ("rust-toolchain.toml rust-toolchain", _CHANNEL),
             ("rust-toolchain", _WHOLE_FILE),
