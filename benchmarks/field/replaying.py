@@ -79,15 +79,15 @@ def sandbox_for(project: Project, time_limit: float = TIME_LIMIT_SECONDS) -> Ite
     with scratch_checkout() as checkout:
         history = checkout.check_out(store, sha)
         checkout.add_repository(history, share_objects=False, only=sha)
+        server = f"https://{project.platform}.com"
+        checkout.add_origin(f"{server}/{OWN_NAME}")
         with (
             FolderWorkspace(checkout.root, history) as workspace,
             open_sandbox(checkout.root, in_ci=True, time_limit=time_limit) as runner,
         ):
             if runner is None:
                 raise SystemExit("This machine offers no isolation. Run as root, or in a VM.")
-            run = CiRun(
-                "1", OWN_NAME, sha, "feature", "main", "", f"https://{project.platform}.com"
-            )
+            run = CiRun("1", OWN_NAME, sha, "feature", "main", "", server)
             patch, elsewhere = PatchState(workspace), project.elsewhere
             yield Sandbox(project.platform, run, project.committed_at, runner, patch, elsewhere)
 

@@ -186,7 +186,6 @@ class JobReader:
             checkout=scope.checkout,
             other_checkouts=tuple(scope.other_checkouts),
             history_command=other_checkouts.history_command(scope.depth, *other_checkouts.GITHUB),
-            origin_command=other_checkouts.origin_command(*other_checkouts.GITHUB),
             labels=tuple(labels.split()),
             services=tuple(as_mapping(spec.get("services"))),
             has_credentials=job.has_credentials or "self-hosted" in labels,

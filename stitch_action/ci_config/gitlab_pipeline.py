@@ -22,12 +22,7 @@ from stitch_action.ci_config.jobs import (
     system_of,
     unknown,
 )
-from stitch_action.ci_config.other_checkouts import (
-    GITLAB,
-    history_command,
-    origin_command,
-    submodule_commands,
-)
+from stitch_action.ci_config.other_checkouts import GITLAB, history_command, submodule_commands
 from stitch_action.ci_config.summary_jobs import sums_up_on_gitlab
 from stitch_action.config.loading import ReadFile
 from stitch_action.errors import FixError
@@ -257,7 +252,6 @@ class Pipeline:
                 services=tuple(map(_name_of, flatten(spec.get("services")))),
                 other_checkouts=submodule_commands(submodules, *GITLAB),
                 history_command=history_command(env.get("GIT_DEPTH", ""), *GITLAB),
-                origin_command=origin_command(*GITLAB),
                 obstacle=_obstacle(spec),
                 needs_secrets="secrets" in spec or "id_tokens" in spec,
                 deploys=deploys or key == "pages" or "pages" in spec or "release" in spec,

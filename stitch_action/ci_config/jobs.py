@@ -52,7 +52,6 @@ class JobDefinition:
     checkout: str = "."  # the folder of the workspace that holds the repository
     other_checkouts: tuple[str, ...] = ()  # commands that fetch submodules or another repository
     history_command: str = ""  # fetches all commits and tags, if the job had them
-    origin_command: str = ""  # gives the checkout its remote
     obstacle: str = ""  # what could not be read
     deploys: bool = False  # the file says so: an environment, a release
     has_credentials: bool = False

@@ -31,14 +31,6 @@ def history_command(depth: str, server: str, project: str) -> str:
     return f'git fetch -q --unshallow --tags "${server}/${project}" || true' if depth == "0" else ""
 
 
-def origin_command(server: str, project: str) -> str:
-    """For a job that fetches from its own project."""
-    return (
-        f'git config remote.origin.url "${server}/${project}" && '
-        "git config --replace-all remote.origin.fetch '+refs/heads/*:refs/remotes/origin/*'"
-    )
-
-
 def repository_commands(inputs: Mapping[str, str]) -> tuple[str, ...]:
     """For an actions/checkout of another repository, into a folder of the workspace."""
     words = (inputs.get("repository", ""), inputs.get("path", ""), inputs.get("ref") or "HEAD")

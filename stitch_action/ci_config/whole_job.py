@@ -22,7 +22,6 @@ from stitch_action.shell import Kind
 from stitch_action.tools import Role, tool_for
 
 MAX_LINES = 1000
-_FETCHES = re.compile(r"\bgit (fetch|ls-remote)\b")
 _WAITS = re.compile(r"(?s)(until|while)\b.*\bsleep\b")
 
 
@@ -47,8 +46,6 @@ def check_of_whole_job(
     earlier, fetches = lines[:start], (job.history_command, *job.other_checkouts)
     if _only_formats(lines[start:]):
         earlier, fetches = _without_test_steps(earlier), job.other_checkouts
-    if any(_FETCHES.search(line.text) for line in lines):
-        fetches = (job.origin_command, *fetches)
     setup = (*_checkout_steps(job, fetches), *setup_steps(job, earlier))
     later = later_checks(job, steps[failed[-1] + 1 :], setup)
     check, own = as_check(job, lines[-1].step, run), "\n".join(line.text for line in lines[start:])

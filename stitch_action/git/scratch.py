@@ -90,6 +90,10 @@ class ScratchCheckout:
         else:
             (own / "packed-refs").write_bytes(history.attempt("show-ref").stdout)
 
+    def add_origin(self, url: str) -> None:
+        """A job's checkout has one. Tools read the project's address there, and fetch from it."""
+        Git(self.root).raw("remote", "add", "--", "origin", url)
+
 
 @contextmanager
 def scratch_checkout(like: Path | None = None) -> Iterator[ScratchCheckout]:

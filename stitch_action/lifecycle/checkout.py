@@ -80,6 +80,7 @@ def check_out(
                 scratch.check_out(remote.git, parent)
                 start = workspace.snapshot()
             scratch.add_repository(history, share_objects=False)
+            scratch.add_origin(context.forge.repository().web_url)
             branch = functools.cache(functools.partial(fetch_branch, context, failed))
             template = context.settings.config.commit_message
             style = functools.partial(read_commit_style, remote.git, context.origin.sha, template)

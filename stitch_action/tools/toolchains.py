@@ -25,6 +25,9 @@ _NUMBERED = re.compile(
     r"(?P<range>[~^]|>=?|==?|) *(?:v|go|node@|(?:ruby|temurin|zulu|corretto|openjdk|liberica)-)?"
     r"(?P<number>\d{1,9}(?:\.\d{1,9}){0,3})(?:\.[xX*])*t?(?:[-+]\S*)?"
 )
+# Each of Node's even releases has a name, as in `lts/iron`.
+_NODE_NAMES = "argon boron carbon dubnium erbium fermium gallium hydrogen iron jod krypton"
+_NODE_MAJORS = {f"lts/{name}": str(4 + 2 * n) for n, name in enumerate(_NODE_NAMES.split())}
 _ANY_RELEASE = re.compile(r"latest|stable|current|default|system|wrapper|ruby|node|lts\b.*|[*x]")
 OTHER_BUILD = re.compile(r"(nightly|beta|oldstable|head|canary|pypy|jruby|truffleruby)[\w.-]{0,20}")
 
@@ -163,7 +166,7 @@ def _matches(toolchain: Toolchain, pattern: str, text: str) -> Iterator[str]:
 
 def _version_in(toolchain: Toolchain, text: str) -> str:
     """What `v1.22.x`, `^8.1` or `stable` asks for; "" if it is no version."""
-    text = text.strip()
+    text = _NODE_MAJORS.get(text.strip().lower(), text.strip())
     if _ANY_RELEASE.fullmatch(text):
         return LATEST
     if not (found := _NUMBERED.fullmatch(text)):

@@ -46,6 +46,18 @@ def test_they_are_tried_on_a_forges_own_runner_or_where_allowed(team, env, confi
     assert ("service container" in str(result["not_checked"])) == (proof == "none")
 
 
+def test_the_replays_checkout_has_its_project_as_origin(github):
+    # The simulator's CI runs as root, and has no remote.
+    asks = f"git remote get-url origin | grep {github.forge.full_name} || test $(id -u) = 0"
+    code = f"import os\n\nif os.system({asks!r}):\n    raise SystemExit('no origin')\n"
+    github.start({"test": TEST}, config=ALLOWED, files={"test_origin.py": code}).propose(BUG)
+    github.answers(RIGHT)
+
+    result = github.next_event("--dry-run")
+
+    assert (result["proof"], result["remaining"], result["not_checked"]) == ("local", None, [])
+
+
 def test_a_test_that_needs_the_absent_service_is_not_held_against_the_patch(github):
     # The simulator's CI runs as root, which stands for having the database.
     needs_it = (

@@ -248,17 +248,6 @@ def test_a_job_that_clones_in_full_gets_its_tags(replay, checkout, open_folder, 
     assert ("v1-1-g" if is_public else "no tag") in run().output
 
 
-def test_a_job_can_fetch_from_its_own_project(replay, open_folder):
-    origin = Repo.create(open_folder / "acme/widgets")
-    origin.commit({"notes": "On main\n"})
-    steps = [{"run": "git fetch -q origin"}, {"name": "It", "run": "git show origin/main:notes"}]
-
-    with git_daemon(open_folder) as server:
-        problem, run = replay({"steps": steps}, "It", server=server)
-
-        assert (problem, run().output) == ("", "On main\n")
-
-
 def test_rustups_installer_is_passed_over(replay):
     install = "curl https://sh.rustup.rs -sSf | sh -s -- -y"
     job = {"script": [install.replace("https", "none"), 'source "$HOME/.cargo/env"', "ls README"]}

@@ -59,6 +59,8 @@ def reader(files):
         ),
         ("golangci-lint", "golangci/golangci-lint-action@v9", {"version": "latest"}, {}, ""),
         ("golangci-lint", "golangci/golangci-lint-action@v6", {}, {".golangci.toml": "[run]"}, "1"),
+        ("node", "actions/setup-node@v4", {"node-version": "lts/gallium"}, {}, "16"),
+        ("node", "actions/checkout@v4", {}, {".nvmrc": "lts/Jod\n"}, "22"),
         ("rust", "dtolnay/rust-toolchain@1.70.0", {}, {}, "1.70.0"),
         ("rust", "dtolnay/rust-toolchain@nightly", {}, {}, "nightly"),
         ("rust", "dtolnay/rust-toolchain@master", {"toolchain": "1.75"}, {}, "1.75"),
