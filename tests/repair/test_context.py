@@ -317,6 +317,15 @@ def test_changed_code_is_shown_though_no_name_leads_to_it(repo):
     assert "NEEDLE" in first_request(repo, "test_calc.py", 8).prompt
 
 
+def test_a_long_test_helper_does_not_crowd_out_a_small_change(repo):
+    steps = "".join(f"    step_number_{n} = str(value) + '{n}'\n" for n in range(100))
+    helpers = f"def tidy(value):\n{steps}\n\ndef plain(value):\n{steps}\n\n"
+    test = f"{helpers}def test_all():\n    assert tidy(plain(1))\n"
+    repo.commit({"test_a.py": test, "other.py": "def f():\n    NEEDLE = 1\n    return 2\n"})
+    repo.write({"other.py": "def f():\n    return 2\n"})
+    assert "-    NEEDLE" in first_request(repo, "test_a.py", test.count("\n")).prompt
+
+
 def test_long_lines_come_alone(repo):
     long = "    return add(" + "1 + " * 40 + "NEEDLE, 2)"
     repo.commit({"a.py": f"from calc import add\n\n\ndef total():\n{long}\n", "calc.py": CALC})

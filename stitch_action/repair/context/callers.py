@@ -68,13 +68,14 @@ def _is_about_arguments(ranking: Ranking) -> bool:
 
 
 def _header(code: CodeMap, function: FoundDefinition) -> range:
-    """The lines of a function's name and parameters. Empty for a test, or what is no function."""
+    """The lines of a function's name and parameters. Empty for a test, a hook such as `__init__`, or
+    what is no function."""
     name, first, last = (
         function.definition.name,
         function.definition.first,
         function.definition.last,
     )
-    if not re.fullmatch(r"(?!(?i:test))\w+", name):
+    if not re.fullmatch(r"(?!(?i:test)|__)\w+", name):
         return range(0)
     lines = code.lines(function.path)
     opening = re.compile(rf"(?!\s*(?:[#*]|/[/*])).*\b{name}\b[^(]{{0,80}}\(")

@@ -121,13 +121,13 @@ class Ranking:
                 snippet.distance = min(snippet.distance, ESSENTIAL if is_small else 1.8)
                 snippet.focus, is_touched = snippet.focus or inside[:1], True
         if is_touched and is_small:
-            return 1.2
+            return ESSENTIAL if may_be_cause else 1.2
         if is_touched:
             return 1.7 if hunk in source else 2.5
         if is_small and may_be_cause:
             # A test may reach it in a way that no name shows.
             self.finder.add_place(hunk.path, hunk.changed[0], 1.9)
-            return 1.9
+            return ESSENTIAL
         mentions = self.finder.mentions
         if mentions and (snippets or any(hit.path == hunk.path for hit in mentions)):
             return 1.9
