@@ -19,6 +19,7 @@ from stitch_action.onboarding.expected_proof import listed_name
 from stitch_action.project_files import folder_reader
 from stitch_action.shell import Kind
 from stitch_action.shell.vocabulary import kind_by_name
+from stitch_action.times import timestamp
 from stitch_action.tools import Role, tool_for
 from stitch_action.tools.toolchains import OTHER_BUILD
 
@@ -73,7 +74,7 @@ class Project:
     @cached_property
     def committed_at(self) -> str:
         seconds = int(Git(self.root).text("log", "-1", "--format=%ct"))
-        return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
+        return timestamp(datetime.fromtimestamp(seconds, UTC))
 
     @cached_property
     def language(self) -> str:

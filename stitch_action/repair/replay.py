@@ -146,7 +146,8 @@ class Replay:
             ]
             return []
         versions = task.diagnosis.tool_versions if task.diagnosis else {}
-        installs = any(check.setup and not check.obstacle for check in task.checks)
+        # With the time of its run, a job that installs nothing may still be given a lock file.
+        installs = any((c.setup or c.ran_at) and not c.obstacle for c in task.checks)
         ready = []
         with self._patch.installing() if installs else nullcontext():
             for check in task.checks:

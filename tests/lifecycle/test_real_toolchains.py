@@ -25,3 +25,19 @@ def test_a_formatter_failure_is_fixed_with_no_key(github, tmp_path, name, replay
     assert first["proof"] == ("local" if replayable else "none"), first["reason"]
     assert first["files_changed"] == [source], first["reason"]
     assert (last["status"], last["proof"]) == ("fixed", "ci"), last["reason"]
+
+
+def test_a_crate_with_no_lock_file_is_replayed_with_the_releases_of_its_day(github):
+    manifest = '[package]\nname = "a"\nversion = "0.1.0"\n[dependencies]\nitoa = "1"\n'
+    test = '#[test]\nfn old() {\n    assert!(include_str!("../Cargo.lock").contains("1.0.5"));\n}\n'
+    files = {"Cargo.toml": manifest, "src/lib.rs": test, ".gitignore": "target\n"}
+    github.forge.runner = lambda job, files: ("success", "")
+    github.start({"test": "cargo test\ncargo fmt --check"}, files=files)
+    github.forge.runner = lambda job, files: ("failure", "Diff in src/lib.rs:1:\n-\n")
+    github.propose({"src/lib.rs": f"{test}fn  ugly() {{}}\n"})
+    github.forge.runs[-1].jobs[0].finished_at = "2023-01-01T00:00:00Z"
+
+    result = github.next_event("--dry-run")
+
+    assert (result["proof"], result["files_changed"]) == ("local", ["src/lib.rs"]), result["reason"]
+    assert not result["remaining"]

@@ -6,6 +6,7 @@ import pytest
 
 from stitch_action.checks import Check
 from stitch_action.sandbox import open_sandbox
+from stitch_action.times import read_time
 from stitch_action.tools.toolchains import TOOLCHAINS
 from tests.support.bare_path import bare_path
 
@@ -115,7 +116,7 @@ def test_a_path_that_was_saved_before_a_compiler_came_leads_to_it(offline, sandb
         *(
             (
                 "cargo build && cargo tree",
-                {"tools": {"rust": rust}, "ran_at": "2023-01-01T00:00:00Z"},
+                {"tools": {"rust": rust}, "ran_at": read_time("2023-01-01T00:00:00Z")},
                 {"Cargo.toml": f'{CARGO}[dependencies]\nitoa = "1"', "src/main.rs": "fn main() {}"},
                 " itoa v1.0.5\n",
             )
