@@ -68,8 +68,8 @@ def _is_about_arguments(ranking: Ranking) -> bool:
 
 
 def _header(code: CodeMap, function: FoundDefinition) -> range:
-    """The lines of a function's name and parameters. Empty for a test, a hook such as `__init__`, or
-    what is no function."""
+    """The lines of a function's name and parameters. Empty for a test, a hook such as `__init__`,
+    or what is no function."""
     name, first, last = (
         function.definition.name,
         function.definition.first,
