@@ -227,7 +227,7 @@ class JavaScript(Language):
     def _names(self, node: Node) -> list[str]:
         if node.kind == "export_statement" and "default" in node.modifiers:
             return [*filter(None, [node.last.name]), "default"]
-        if node.kind == "call" and node.last.kind == "function":
+        if node.kind == "call" and node.arguments and node.last.kind == "function":
             title = node.arguments[0]  # of a route, or of a test in any framework
             if title.kind == "string" or self.is_set_up(node.last_name, node):
                 return [title.text if title.kind == "string" else node.last_name]

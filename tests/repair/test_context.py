@@ -326,6 +326,11 @@ def test_a_long_test_helper_does_not_crowd_out_a_small_change(repo):
     assert "-    NEEDLE" in first_request(repo, "test_a.py", test.count("\n")).prompt
 
 
+def test_a_function_that_is_called_where_it_stands_is_shown(repo):
+    repo.commit({"a.js": "(function () {\n  NEEDLE();\n})();\n(() => 1)();\n"})
+    assert "NEEDLE" in first_request(repo, "a.js", 2).prompt
+
+
 def test_long_lines_come_alone(repo):
     long = "    return add(" + "1 + " * 40 + "NEEDLE, 2)"
     repo.commit({"a.py": f"from calc import add\n\n\ndef total():\n{long}\n", "calc.py": CALC})
