@@ -58,7 +58,7 @@ def searcher(request: str) -> Callable[[str], object]:
     options.log_errors, options.case_sensitive = False, not request.islower()
     literal = re2.escape(request)
     try:
-        compiled = re2.compile(f"{literal}|{request}", options)
+        compiled = re2.compile(f"(?m){literal}|{request}", options)
     except re2.error:
         compiled = re2.compile(literal, options)
     search: Callable[[str], object] = compiled.search

@@ -18,6 +18,7 @@ MAX_CHARS = 8000
 _CONTEXT_LINES = 3
 _MAX_LINE_CHARS = 600
 _BLOCKS_MASKED_AT_ONCE = 128
+_LINES_SEARCHED_AT_ONCE = 200
 _RANGE = re.compile(r"(?:lines? +)?(\d{1,9}) *- *(\d{1,9})")
 _MORE = "[more left out]"
 
@@ -39,14 +40,13 @@ class LogSearch:
 
     def _search(self, pattern: str) -> list[str]:
         """Each matching line once, with the lines around it if there is room for all."""
-        is_match = searcher(pattern)
         hits: dict[str, int] = {}
         around: dict[int, str] = {}
         recent: deque[NumberedLine] = deque(maxlen=_CONTEXT_LINES + 1)
         shown_until = 0
-        for number, text in self._lines():
+        for number, text, is_match in _matched(self._lines(), pattern):
             recent.append((number, text))
-            if text not in hits and is_match(text):
+            if is_match and text not in hits:
                 hits[text], shown_until = number, number + _CONTEXT_LINES
                 around.update(recent)
             elif number <= shown_until:
@@ -68,6 +68,15 @@ class LogSearch:
         while part := list(islice(blocks, _BLOCKS_MASKED_AT_ONCE)):
             text = b"".join(part).decode(errors="replace").removeprefix("\n")
             yield from self.without_secrets(redact(text)).split("\n")
+
+
+def _matched(lines: Iterator[NumberedLine], pattern: str) -> Iterator[tuple[int, str, bool]]:
+    """A search costs much the same for one line as for many, so many are tried together first."""
+    search = searcher(pattern)
+    while batch := list(islice(lines, _LINES_SEARCHED_AT_ONCE)):
+        has_match = search("\n".join(text for _, text in batch))
+        for number, text in batch:
+            yield number, text, bool(has_match and search(text))
 
 
 def _rows(lines: Iterable[NumberedLine]) -> list[str]:
