@@ -27,7 +27,7 @@ def start_up(context: Context) -> Iterator[Row]:
 
 
 def repairs(context: Context) -> Iterator[Row]:
-    """With a key set and a check that ends at once, so that nothing hides the model client's import."""
+    """With a key set and a check that ends at once, so that nothing hides an import."""
     for size, units in UNITS_FOR_FILES.items():
         repo = repository(context, size)
         for name, (broken, check) in FAILURES.items():
