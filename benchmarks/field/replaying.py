@@ -76,7 +76,7 @@ class Sandbox:
 def sandbox_for(project: Project, time_limit: float = TIME_LIMIT_SECONDS) -> Iterator[Sandbox]:
     store = Git(project.root / ".git")
     sha = store.text("rev-parse", "HEAD")
-    with scratch_checkout() as checkout:
+    with scratch_checkout(name=project.root.name) as checkout:
         history = checkout.check_out(store, sha)
         checkout.add_repository(history, share_objects=False, only=sha)
         server = f"https://{project.platform}.com"

@@ -12,6 +12,8 @@ from stitch_action.git.command import Git
 from stitch_action.git.files import Stamp, stamp_of
 from stitch_action.git.temporary import temporary_folder
 
+_PRIVATE = "private.git"  # no forge lets the name of a project end so
+
 
 @dataclass(frozen=True)
 class ScratchCheckout:
@@ -24,7 +26,7 @@ class ScratchCheckout:
         """stitch's own git here: the objects and refs of the bare `store`, with a HEAD and an
         index of its own."""
         places = {
-            "GIT_DIR": str(self.root.parent / "git"),
+            "GIT_DIR": str(self.root.parent / _PRIVATE),
             "GIT_COMMON_DIR": str(store.cwd),
             "GIT_WORK_TREE": str(self.root),
             "GIT_LFS_SKIP_SMUDGE": "1",
@@ -33,7 +35,7 @@ class ScratchCheckout:
 
     def check_out(self, store: Git, commit: str) -> Git:
         """Leaves nothing of what was there before, ignored files and `.git` included."""
-        git, own, private = self.git_on(store), self.root / ".git", self.root.parent / "git"
+        git, own, private = self.git_on(store), self.root / ".git", self.root.parent / _PRIVATE
         if own.is_dir() and not own.is_symlink():
             shutil.rmtree(own)
         own.unlink(missing_ok=True)
@@ -96,11 +98,11 @@ class ScratchCheckout:
 
 
 @contextmanager
-def scratch_checkout(like: Path | None = None) -> Iterator[ScratchCheckout]:
+def scratch_checkout(like: Path | None = None, name: str = "repo") -> Iterator[ScratchCheckout]:
     """Empty at first: fill it with `check_out` or `copy_from`. Its path ends in `like`, so there
-    is room above and beside it for what lies around that folder."""
+    is room above and beside it for what lies around that folder. Or else it ends in `name`."""
     with temporary_folder() as parent:
-        root = Path(f"{parent}/files{like}") if like else parent / "repo"
+        root = Path(f"{parent}/files{like}") if like else parent / name
         root.mkdir(parents=True)
         yield ScratchCheckout(root)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -72,7 +73,9 @@ def check_out(
     parent = merge or tip
     if fix and merge:
         parent = remote.merge(fix.head, merge, "Merge the base branch into the fix")
-    with scratch_checkout() as scratch:
+    # Named as CI's folder is, since tests and tools may go by that.
+    name = re.sub(r"[^\w.-]|^\.*$", "_", context.forge.full_name().rpartition("/")[2])
+    with scratch_checkout(name=name) as scratch:
         history = scratch.check_out(remote.git, failed)
         with FolderWorkspace(scratch.root, history) as workspace:
             broken = start = workspace.snapshot()

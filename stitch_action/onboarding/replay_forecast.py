@@ -17,7 +17,7 @@ from stitch_action.onboarding.context import DoctorContext
 from stitch_action.results import Platform
 from stitch_action.shell import Command, Kind
 from stitch_action.tools.system_packages import conda_library, is_library, system_packages
-from stitch_action.tools.toolchains import cannot_be_installed, image_versions
+from stitch_action.tools.toolchains import cannot_be_installed, image_versions, toolchain_named
 
 _TESTS = Kind.TEST | Kind.BUILD | Kind.UNREAD
 _OTHER_TARGET = re.compile(
@@ -63,7 +63,9 @@ class ReplayForecast:
             if target := _OTHER_TARGET.search(" ".join([*command.words, *command.env.values()])):
                 return f"the sandbox cannot build for {target[1]}"
             for package in system_packages(command.work):
-                if is_library(package) and not conda_library(package):
+                is_compiler = package in (check.env.get("CC"), check.env.get("CXX"))
+                is_lacking = is_compiler and not toolchain_named(package.partition("-")[0])
+                if is_lacking or (is_library(package) and not conda_library(package)):
                     return f"the sandbox cannot install the system package {package}"
         return ""
 

@@ -46,9 +46,10 @@ def test_they_are_tried_on_a_forges_own_runner_or_where_allowed(team, env, confi
     assert ("service container" in str(result["not_checked"])) == (proof == "none")
 
 
-def test_the_replays_checkout_has_its_project_as_origin(github):
-    # The simulator's CI runs as root, and has no remote.
-    asks = f"git remote get-url origin | grep {github.forge.full_name} || test $(id -u) = 0"
+@pytest.mark.parametrize("asks", ["git remote get-url origin | grep /{}$", "pwd | grep /{}$"])
+def test_the_replays_checkout_has_the_origin_and_the_name_of_its_project(github, asks):
+    # The simulator's CI runs as root, and has neither.
+    asks = asks.format(github.forge.full_name.partition("/")[2]) + " || test $(id -u) = 0"
     code = f"import os\n\nif os.system({asks!r}):\n    raise SystemExit('no origin')\n"
     github.start({"test": TEST}, config=ALLOWED, files={"test_origin.py": code}).propose(BUG)
     github.answers(RIGHT)

@@ -126,6 +126,7 @@ def test_the_proof_foretold_on_github_is_the_one_got(repo, ask, hosted, token, o
         ({"run": "cargo test --target i686-unknown-linux-gnu"}, "cannot build for i686"),
         ({"run": "swift test"}, "has no swift"),
         ({"run": "sudo apt-get install libsnmp-dev && pytest"}, "package libsnmp-dev"),
+        ({"run": "sudo apt-get install tcc && make test", "env": {"CC": "tcc"}}, "package tcc"),
         ({"run": "CFLAGS=--target=riscv64-linux-gnu cmake . && ctest"}, "build for riscv64"),
         ({"run": "cargo test --bin ${{ needs.crate.outputs.name }}"}, "another job's output"),
         ({"run": "pytest", "runs-on": "windows-latest"}, "Windows"),
