@@ -72,7 +72,7 @@ _LIBRARIES = {
     "nlohmann_json": r"nlohmann-json3?",
     "oniguruma": r"onig(uruma)?",
     "openblas": r"openblas",
-    "openssl": r"(open)?ssl",
+    "openssl": r"(open)?ssl[\d.]*",
     "pcre": r"pcre3?",
     "pcre2": r"pcre2",
     "readline": r"readline",
