@@ -112,6 +112,7 @@ class JobSetup:
         # A job that names its own .venv gets it there.
         if not any(".venv" in step.run for step in (check, *check.setup)):
             job.env |= {"VIRTUAL_ENV": str(venv), "UV_PROJECT_ENVIRONMENT": str(venv)}
+            job.env["UV_VENV_CLEAR"] = "1"  # or the job's own `uv venv` would find it in the way
         return ""
 
     def _install_node(self, check: Check) -> None:

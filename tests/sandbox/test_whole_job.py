@@ -248,6 +248,15 @@ def test_a_job_that_clones_in_full_gets_its_tags(replay, checkout, open_folder, 
     assert ("v1-1-g" if is_public else "no tag") in run().output
 
 
+def test_a_job_can_make_its_projects_environment_itself(replay):
+    steps = [{"run": "uv venv"}, {"name": "It", "run": "python -c 'print(6 * 7)'"}]
+    files = {"pyproject.toml": "[project]\nname = 'a'\nversion = '1'\n"}
+
+    problem, run = replay({"steps": steps}, "It", files=files)
+
+    assert (problem, run().output) == ("", "42\n")
+
+
 def test_rustups_installer_is_passed_over(replay):
     install = "curl https://sh.rustup.rs -sSf | sh -s -- -y"
     job = {"script": [install.replace("https", "none"), 'source "$HOME/.cargo/env"', "ls README"]}
