@@ -152,8 +152,8 @@ def _log_search(team: Team, scale: int) -> str:
 def _baseline(team: Team, scale: int) -> str:
     """A cause that only the last green log shows, among {five_n} thousand lines"""
     script = ALWAYS_NOISY.replace("9000", str(5_000 * scale))
-    jobs, anywhere = {"test": "python3 run_tests.py"}, {"run_unknown_steps": True}
-    team.start(jobs, config=anywhere, files={"run_tests.py": script}).propose(BUG)
+    jobs, config = {"test": "python3 run_tests.py"}, {"run_unknown_steps": True}
+    team.start(jobs, config=config, files={"run_tests.py": script}).propose(BUG)
     team.answers(RIGHT)
     return "fixed"
 

@@ -15,11 +15,14 @@ from stitch_action.tools.system_packages import system_packages
 
 def with_earlier_work(job: JobDefinition, reader: StepReader) -> JobDefinition:
     """Only known installs and builds are taken, and they may fail: the check is the judge."""
+    if not job.receives:
+        return job
+    own = reader.steps(job)
     steps = {
         (check.run, check.cwd): Step(other.name, check.run, check.cwd, check.env, optional=True)
         for other, paths in job.receives
         if other.system == job.system and not other.deploys
-        if (wanted := _work_behind(paths, reader.steps(job)))
+        if (wanted := _work_behind(paths, own))
         for check in setup_of(other, reader.steps(other), wanted | Kind.FILES)
     }
     return replace(job, steps=(*steps.values(), *job.steps))
@@ -30,8 +33,8 @@ def _work_behind(paths: Sequence[str], own: Sequence[StepLines]) -> Kind:
     needs the packages."""
     used = [part for part in own if not part.step.skipped]
     scripts = "\n".join(f"{part.step.cwd}/\n{part.step.run}" for part in used)
-    built = {top for path in paths if not is_named_for_packages(path) for top in _top(path)}
-    is_named = any(re.search(_as_folder(name), scripts) for name in built)
+    built = (PurePath(path).parts for path in paths if not is_named_for_packages(path))
+    is_named = any(_uses_folder(scripts, parts[0]) for parts in built if parts)
     if is_named and not any(part.has(Kind.BUILD) for part in used):
         return Kind.INSTALL | Kind.BUILD
     commands = (c for part in used for line in part.lines for c in line.reading.commands)
@@ -39,10 +42,7 @@ def _work_behind(paths: Sequence[str], own: Sequence[StepLines]) -> Kind:
     return Kind.INSTALL if any(map(is_named_for_packages, paths)) and not installs else Kind.NOTHING
 
 
-def _top(path: str) -> tuple[str, ...]:
-    return PurePath(path).parts[:1]
-
-
-def _as_folder(name: str) -> str:
+def _uses_folder(script: str, name: str) -> bool:
+    """As in `out/app`, `cd out`, `make -C out` or `ctest --test-dir out`."""
     name = re.escape(name)
-    return rf"(?<![\w.-]){name}/|(\bcd|-C|-dir)[ =]+{name}(?![\w.-])"
+    return bool(re.search(rf"(?<![\w.-]){name}/|(\bcd|-C|-dir)[ =]+{name}(?![\w.-])", script))

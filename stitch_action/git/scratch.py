@@ -12,7 +12,8 @@ from stitch_action.git.command import Git
 from stitch_action.git.files import Stamp, stamp_of
 from stitch_action.git.temporary import temporary_folder
 
-_PRIVATE = "private.git"  # no forge lets the name of a project end so
+# Beside the checkout, which has its project's name. No forge lets such a name end in `.git`.
+_PRIVATE = "private.git"
 
 
 @dataclass(frozen=True)

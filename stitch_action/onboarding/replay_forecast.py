@@ -63,9 +63,7 @@ class ReplayForecast:
             if target := _OTHER_TARGET.search(" ".join([*command.words, *command.env.values()])):
                 return f"the sandbox cannot build for {target[1]}"
             for package in system_packages(command.work):
-                is_compiler = package in (check.env.get("CC"), check.env.get("CXX"))
-                is_lacking = is_compiler and not toolchain_named(package.partition("-")[0])
-                if is_lacking or (is_library(package) and not conda_library(package)):
+                if _is_needed_and_missing(package, check):
                     return f"the sandbox cannot install the system package {package}"
         return ""
 
@@ -83,3 +81,11 @@ class ReplayForecast:
     def _commands(self, check: Check) -> Iterator[Command]:
         for step in (*check.setup, check):
             yield from self._reader.readings([step.run], step.cwd, step.env)[0].commands
+
+
+def _is_needed_and_missing(package: str, check: Check) -> bool:
+    """For a system package: the job's compiler, or a library, that conda-forge cannot give."""
+    is_compiler = package in (check.env.get("CC"), check.env.get("CXX"))
+    if is_compiler and not toolchain_named(package.partition("-")[0]):  # gcc-12 is gcc
+        return True
+    return is_library(package) and not conda_library(package)

@@ -33,7 +33,7 @@ def run_as_of(
 def lock_crates_script(cargo: str, time: str) -> str:
     """Cargo has no such variable, so a project with no lock file is given one, in the format that
     old releases read too. It takes a Cargo of 1.93 or later."""
-    moment = f"{datetime.fromisoformat(time).astimezone(UTC):%FT%TZ}"  # it reads no other form
+    moment = f"{datetime.fromisoformat(time).astimezone(UTC):%FT%TZ}"  # Cargo takes no other
     return (
         "manifest=$(cargo locate-project --workspace --message-format plain) || exit 0\n"
         'lock=${manifest%.toml}.lock; [ ! -f "$lock" ] || exit 0\n'

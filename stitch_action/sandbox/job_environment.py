@@ -19,7 +19,7 @@ from stitch_action.sandbox.tools import first_words
 
 # Where jobs install programs, though only root may write there, and the sandbox's own for each.
 _ROOTS_FOLDERS = {"/usr/local/bin": ".local/bin", "/go": "go"}
-# It could not write to rustup's folder, and the sandbox gets Rust by itself.
+# Skipped: rustup's folder is read-only in a sandbox, which installs Rust by itself.
 _RUSTUP_INSTALLER = re.compile(
     r"\b(?:curl|wget) [^\n|;&]{0,200}sh\.rustup\.rs[^\n|;&]*\|[^\n|;&)]+"
 )

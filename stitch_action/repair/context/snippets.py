@@ -26,7 +26,7 @@ MAX_NEAR_TESTS = 3  # many tests mostly fail for one cause
 MAX_MENTIONS = 60
 MAX_DISTANCE = 12
 LONG_TEST_LINES = 60
-NEAR_LINES = 10
+LINES_BEFORE, LINES_AFTER = 30, 10  # of a long test, around the line that failed
 _CALLED = re.compile(r"(?i)(?<!\w)(?!assert|expect|test)([a-z_]\w{2,})\(")
 
 
@@ -166,8 +166,8 @@ class SnippetFinder:
             self._follow_names(snippet, lines[line - 1], snippet.distance + 1)
         if snippet.focus and is_test_file(snippet.path) and last - first > LONG_TEST_LINES:
             # Most of a long test is other cases.
-            first = max(first, min(snippet.focus) - 3 * NEAR_LINES)
-            last = min(last, max(snippet.focus) + NEAR_LINES)
+            first = max(first, min(snippet.focus) - LINES_BEFORE)
+            last = min(last, max(snippet.focus) + LINES_AFTER)
         self._follow_names(snippet, "\n".join(lines[first - 1 : last]), snippet.distance + 2)
         definition, outline = snippet.definition, self._code.outline(snippet.path)
         members = outline.members(definition) if definition else []
