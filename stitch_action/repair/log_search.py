@@ -20,6 +20,8 @@ _MAX_LINE_CHARS = 600
 _BLOCKS_MASKED_AT_ONCE = 128
 _LINES_SEARCHED_AT_ONCE = 200
 _RANGE = re.compile(r"(?:lines? +)?(\d{1,9}) *- *(\d{1,9})")
+# These hold only at the ends of the whole text: `\A`, `\z`, and `^` or `$` after `(?-m)`.
+_TEXT_ANCHOR = re.compile(r"\\[Az]|\(\?\w*-")
 _MORE = "[more left out]"
 
 NumberedLine = tuple[int, str]
@@ -72,11 +74,11 @@ class LogSearch:
 
 def _matched(lines: Iterator[NumberedLine], pattern: str) -> Iterator[tuple[int, str, bool]]:
     """A search costs much the same for one line as for many, so many are tried together first."""
-    search = searcher(pattern)
+    search, needs_single_lines = searcher(pattern), _TEXT_ANCHOR.search(pattern)
     while batch := list(islice(lines, _LINES_SEARCHED_AT_ONCE)):
-        has_match = search("\n".join(text for _, text in batch))
+        may_match = needs_single_lines or search("\n".join(text for _, text in batch))
         for number, text in batch:
-            yield number, text, bool(has_match and search(text))
+            yield number, text, bool(may_match and search(text))
 
 
 def _rows(lines: Iterable[NumberedLine]) -> list[str]:

@@ -3,6 +3,8 @@
 import secrets
 import subprocess
 
+import pytest
+
 from stitch_action.repair.log_search import MAX_CHARS, MAX_HITS, LogSearch
 from tests.diagnosis.runners import filler
 from tests.repair.projects import RIGHT, UNITTEST
@@ -38,6 +40,11 @@ def test_a_hit_comes_once_with_the_lines_around_it():
     expected = ["2: b", "3: c", "4: d", "5: Total(x)", "6: e", "7: f", "8: g"]
     assert answer("total(x)", log) == answer("Total(", log) == answer("'^T.tal'", log) == expected
     assert answer("TOTAL", log) == answer("99-100", log) == ["No line matches."]
+
+
+@pytest.mark.parametrize("pattern", [r"\ATotal", r"\d\z", r"\ATotal 3\z", r"(?i-m)^total 3$"])
+def test_every_anchor_is_about_one_line(pattern):
+    assert answer(pattern, "a\nTotal 3\nb") == ["1: a", "2: Total 3", "3: b"]
 
 
 def test_an_answer_is_bounded_and_says_so():
