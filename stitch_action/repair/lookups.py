@@ -14,7 +14,7 @@ from stitch_action.repair.context.outline import outline_of
 from stitch_action.repair.context.windows import file_section
 from stitch_action.repair.log_search import LogSearch
 from stitch_action.repair.replies import Reply
-from stitch_action.repair.sources import Sources
+from stitch_action.repair.sources import Hit, Sources
 from stitch_action.repair.task import Section
 
 MAX_REQUESTS = 8
@@ -35,7 +35,7 @@ def answer_requests(reply: Reply, sources: Sources, logs: LogSearch) -> list[Sec
     sections = []
     for answer, argument in requests[:MAX_REQUESTS]:
         try:
-            sections += answer(argument[:300])
+            sections += answer(argument[:300].replace("\0", ""))  # git can be given no NUL
         except (FixError, OSError) as error:
             sections.append(Section("error", str(error)))
     if dropped := [argument[:100] for _, argument in requests[MAX_REQUESTS:]]:
@@ -85,15 +85,16 @@ def _search(pattern: str, sources: Sources) -> list[Section]:
     searches = (
         sources.search(kind, "-e", text, limit=MAX_HITS + 1) for kind, text in tries if text
     )
-    shown = ([h for h in hits if _matches_as_shown(pattern, h.text)] for hits in searches)
+    shown = ([h for h in hits if _matches_as_shown(pattern, h, sources)] for hits in searches)
     hits = next(filter(None, shown), [])
     rows = [f"{hit.path}:{hit.line}: {hit.text}" for hit in hits]
     sources.sent.update(hit.path for hit in hits[:MAX_HITS])
     return [Section(f"search {pattern}", "\n".join(_first(rows, MAX_HITS)) or "No line matches.")]
 
 
-def _matches_as_shown(pattern: str, line: str) -> bool:
+def _matches_as_shown(pattern: str, hit: Hit, sources: Sources) -> bool:
     """git searches the real text, so a hit on a masked line could let a model guess the secret."""
+    line = sources.lines(hit.path)[hit.line - 1]  # the hit's text may be cut before its mask
     try:
         return MASK not in line or pattern in line or matches(pattern, line)
     except re2.error:

@@ -21,6 +21,12 @@ def test_looking_around_wastes_no_attempt(broken):
     assert {"far.py", "docs/notes.md"} < set(done.result.files_sent)
 
 
+def test_a_nul_in_a_request_is_left_out(broken):
+    done = repair(broken, ["GREP def\0 add", RIGHT], overrides=ONE_ATTEMPT)
+    assert done.outcome == ("fixed", "local")
+    assert "calc.py:1: def add" in done.requests[1].last_message
+
+
 def test_the_agent_edits_checks_and_goes_on_in_one_growing_conversation(broken):
     second = edit("calc.py", "    return a * b", "    return a + b")
     replies = ["READ calc.py", returning("a * b") + "CHECK", second + "CHECK"]

@@ -63,8 +63,9 @@ def test_a_file_that_the_user_ignores_globally_is_not_sent(broken, tmp_path, set
     assert "NEEDLE" not in sent
 
 
-def test_a_search_does_not_tell_whether_a_guess_at_a_password_is_right(broken):
+@pytest.mark.parametrize("start", ["", "x = 1; " * 80], ids=["short line", "line that is cut"])
+def test_a_search_does_not_tell_whether_a_guess_at_a_password_is_right(broken, start):
     secret = password()
-    broken.commit({"db.py": f'db_password = "{secret}"\n'})
+    broken.commit({"db.py": f'{start}db_password = "{secret}"\n'})
     _, sent = run(broken, [f"GREP {secret[:6]}\nGREP db_pass.ord", RIGHT])
     assert (sent.count("No line matches."), sent.count("db.py:1: ")) == (1, 1)
