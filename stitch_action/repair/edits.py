@@ -175,7 +175,7 @@ def _nearest(lines: list[str], search: list[str]) -> int:
         for index in places:
             likeness = difflib.SequenceMatcher(None, shorten(quoted), close[0]).quick_ratio()
             votes[max(index - offset, 0)] += likeness / len(places)
-    return votes.index(max(votes))
+    return max(range(len(lines)), key=votes.__getitem__, default=0)
 
 
 def _quote(lines: list[str], start: int, count: int) -> str:

@@ -121,6 +121,7 @@ def test_edits_are_matched_tolerantly(edited, content, search, replacement, expe
     [
         ("a\nold\nb\nold\n", edit("a.py", "old", "new"), r"more than one(.|\n)*lines 1-4"),
         ("x\n" * 50 + "total = 1\n", edit("a.py", "totl = 1", ""), r"nearest(.|\n)*total = 1"),
+        (b"\xef\xbb\xbf", edit("a.py", "old", "new"), "matches nothing"),
         ("old\n", edit("a.py", "", "new"), "exists"),
         ("old\n", BLOCK, "names no file"),
         ("old\n", "a.py\n<<<<<<< SEARCH\nold\n=======\nne", "no closing"),
