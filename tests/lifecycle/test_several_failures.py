@@ -8,7 +8,9 @@ BOTH = {**BUG, "other.py": "import os\n"}
 
 
 def test_six_matrix_jobs_are_one_call_one_commit_and_few_requests(team):
+    team.forge.hold()  # it takes most requests while CI still runs on main
     team.start({f"test{n}": TEST for n in range(6)}).propose(BUG)
+    team.forge.release(team.forge.runs[-1])
     team.answers(RIGHT)
     result = team.next_event()
     assert [job["status"] for job in result["jobs"]] == ["fixed"] * 6

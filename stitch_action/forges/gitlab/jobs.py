@@ -59,22 +59,48 @@ class PipelineTree:
 
 
 def read_pipeline_tree(api: Api, pipeline_id: str) -> PipelineTree:
+    return _tree_of(api, pipeline_id, _read_jobs(api, pipeline_id))
+
+
+def read_tree_unless_at_work(api: Api, pipeline_id: str) -> PipelineTree | None:
+    """None, with no look at its children, if the pipeline's own jobs keep it pending."""
+    jobs = _read_jobs(api, pipeline_id)
+    is_at_work = any(state_of(data) == "pending" and not _is_own(data) for data in jobs)
+    if is_at_work and not any(data["status"] == "running" for data in filter(_is_own, jobs)):
+        return None
+    return _tree_of(api, pipeline_id, jobs)
+
+
+def _read_jobs(api: Api, pipeline_id: str) -> list[shapes.GitLabJob]:
+    path = f"pipelines/{pipeline_id}/jobs"
+    return list(api.items(path, list[shapes.GitLabJob], {"include_retried": "true"}))
+
+
+def _is_own(job: shapes.GitLabJob) -> bool:
+    return job["name"] == OWN_JOB_NAME or str(job["id"]) == variable("CI_JOB_ID")
+
+
+def _tree_of(api: Api, pipeline_id: str, jobs: list[shapes.GitLabJob]) -> PipelineTree:
     tree = PipelineTree()
-    _add_pipeline(api, tree, pipeline_id, None)
+    _add_pipeline(api, tree, pipeline_id, jobs, None)
     return tree
 
 
-def _add_pipeline(api: Api, tree: PipelineTree, pipeline_id: str, trigger: Job | None) -> None:
+def _add_pipeline(
+    api: Api,
+    tree: PipelineTree,
+    pipeline_id: str,
+    jobs: list[shapes.GitLabJob],
+    trigger: Job | None,
+) -> None:
     tree.pipeline_ids.add(pipeline_id)
-    path = f"pipelines/{pipeline_id}"
-    jobs = list(api.items(f"{path}/jobs", list[shapes.GitLabJob], {"include_retried": "true"}))
-    jobs += api.items(f"{path}/bridges", list[shapes.GitLabJob])
+    bridges = api.items(f"pipelines/{pipeline_id}/bridges", list[shapes.GitLabJob])
     attempts: dict[str, list[shapes.GitLabJob]] = defaultdict(list)
-    for data in sorted(jobs, key=lambda data: data["id"]):
+    for data in sorted([*jobs, *bridges], key=lambda data: data["id"]):
         attempts[data["name"]].append(data)
     for tries in attempts.values():
         *earlier, job = (_job(data, n, pipeline_id, trigger) for n, data in enumerate(tries, 1))
-        if job.name == OWN_JOB_NAME or job.id == variable("CI_JOB_ID"):
+        if _is_own(tries[-1]):
             tree.own_is_pending |= job.state == "pending"
             tree.own_is_running |= tries[-1]["status"] == "running"
             continue
@@ -84,7 +110,7 @@ def _add_pipeline(api: Api, tree: PipelineTree, pipeline_id: str, trigger: Job |
         known = len(tree.latest)
         child = _child_of(tries[-1])
         if child and child not in tree.pipeline_ids:
-            _add_pipeline(api, tree, child, job)
+            _add_pipeline(api, tree, child, _read_jobs(api, child), job)
         # A trigger job stands for itself only where no jobs of a child can.
         if len(tree.latest) == known:
             tree.latest.append(job)

@@ -8,7 +8,12 @@ from dataclasses import dataclass, replace
 from stitch_action.forges.api import StatusError, segment, unless
 from stitch_action.forges.gitlab import shapes
 from stitch_action.forges.gitlab.client import GitLabApi
-from stitch_action.forges.gitlab.jobs import PipelineTree, read_pipeline_tree, state_of
+from stitch_action.forges.gitlab.jobs import (
+    PipelineTree,
+    read_pipeline_tree,
+    read_tree_unless_at_work,
+    state_of,
+)
 from stitch_action.forges.gitlab.merge_requests import is_from_fork, source_branch_of, username_of
 from stitch_action.forges.gitlab.reviews import GitLabReviews
 from stitch_action.forges.logs import download_log
@@ -73,7 +78,8 @@ class GitLabPipelines(GitLabReviews):
         for data in self._api.get("pipelines", _PIPELINES, {"ref": branch, "per_page": 10}):
             if data["ref"] == branch and data.get("source") != "external":
                 run = self._run_from(data)
-                run = self._with_true_state(run) if run.state == "pending" else run
+                if run.state == "pending" and (tree := read_tree_unless_at_work(self._api, run.id)):
+                    run = self._with_state_of(tree, run, is_listed=True)
                 if run.state in ("success", "failure"):
                     return run
         return None
@@ -186,6 +192,9 @@ class GitLabPipelines(GitLabReviews):
             tree = last.tree
         else:
             tree = read_pipeline_tree(self._api, run.id)
+        return self._with_state_of(tree, run, is_listed=is_listed)
+
+    def _with_state_of(self, tree: PipelineTree, run: Run, *, is_listed: bool) -> Run:
         updated = replace(run, state=tree.state(run.state))
         self._cached_jobs[run.id] = _CachedJobs(updated, tree, run.state, is_listed)
         return updated
