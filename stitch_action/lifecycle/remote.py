@@ -58,7 +58,7 @@ class Remote:
 
     def refs(self, *patterns: str) -> dict[str, str]:
         listing = self._output("ls-remote", "--", self.url, *patterns)
-        return {name: sha for sha, name in map(str.split, listing.splitlines())}
+        return {name: sha for sha, name in re.findall(r"(.+)\t(.+)", listing)}
 
     def heads(self, *branches: str) -> dict[str, str]:
         """By name, for those that exist. A name may hold a `*`."""

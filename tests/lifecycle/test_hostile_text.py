@@ -41,7 +41,7 @@ def test_orders_in_a_log_and_a_reply_stay_text(team):
 
 
 @pytest.mark.parametrize(
-    "branch", ["--upload-pack=x", "a;touch$IFS`id`", "@all/#1%2f", "naïve/日本"]
+    "branch", ["--upload-pack=x", "a;touch$IFS`id`", "@all/#1%2f", "naïve/日本", "a\u3000b\u2028c"]
 )
 def test_a_branch_name_is_only_a_name(team, branch):
     team.start({"lint": LINT}).propose(UNUSED_IMPORT, branch)
