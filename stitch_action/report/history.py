@@ -132,10 +132,13 @@ def proven_patches(root: Path) -> Callable[[Diagnosis], list[str]]:
 
 
 def store(records: Iterable[Record]) -> None:
+    """A record that is there already only takes on the new address of its repository, which may
+    have several: over SSH or HTTPS, with `.git` or without."""
     placeholders = ", ".join("?" * len(fields(Record)))
+    moving = "ON CONFLICT (id) DO UPDATE SET repository = excluded.repository"
     with _database() as database:
         rows = (_row(*astuple(record)) for record in records)
-        database.executemany(f"INSERT OR IGNORE INTO records VALUES ({placeholders})", rows)
+        database.executemany(f"INSERT INTO records VALUES ({placeholders}) {moving}", rows)
 
 
 def records_since(start: str) -> list[Record]:

@@ -118,6 +118,15 @@ def test_history_reads_the_ledger_of_a_fresh_clone(any_team, repo, tmp_path):
     assert "No fixes" in repo.stitch("history", "--since", "2999-01-01", env=env).stdout
 
 
+def test_history_here_finds_fixes_that_were_saved_under_another_address(github, repo):
+    github.start().propose(UNUSED_IMPORT)
+    github.drain()
+    repo.git("remote", "add", "origin", f"{github.forge.clone_url}/")
+    env = github.forge.env | {"STITCH_GIT_TOKEN": github.forge.token}
+    done = repo.stitch("history", "--here", "--output", "json", env=env)
+    assert (done.stderr, done.json["total"]["fixed"]) == ("", 1)
+
+
 def test_history_holds_parallel_local_runs(tmp_path):
     def run(number):
         repo = Repo.create(tmp_path / str(number))
