@@ -13,7 +13,8 @@ Callback = Callable[..., Any]
 
 
 def is_interactive() -> bool:
-    return all(each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr)) and not is_in_ci()
+    streams = (sys.stdin, sys.stdout, sys.stderr)  # one that is closed is None
+    return all(each and each.isatty() for each in streams) and not is_in_ci()
 
 
 def output_options(command: Callback) -> Callback:

@@ -1,9 +1,11 @@
 import json
+import subprocess
 
 import pytest
 
 from tests.lifecycle.team import BUG, PROJECT, RIGHT, UNUSED_IMPORT
 from tests.support.model import NO_CREDIT, ScriptedModel
+from tests.support.repos import STITCH
 
 OBEYED = "##[error]x"
 
@@ -25,6 +27,13 @@ def test_a_budget_that_is_no_amount_is_refused(repo, budget):
     done = repo.stitch("run", "--check", "false", "--budget", budget)
     assert (done.code, done.stderr.count("\n")) == (2, 1)
     assert f"The budget is {budget}" in done.stderr
+
+
+def test_a_run_needs_no_standard_input(repo):
+    repo.commit(PROJECT)
+    command = ["sh", "-c", '"$0" run --check true <&-', STITCH]
+    done = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 def test_an_unwritable_summary_does_not_hide_a_pushed_fix(github, tmp_path):
