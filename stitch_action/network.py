@@ -1,5 +1,6 @@
 """TLS certificates and Retry-After, for the clients of forges, models, collectors and channels."""
 
+import contextlib
 import functools
 import re
 import ssl
@@ -41,7 +42,9 @@ def _context_trusting(named: tuple[tuple[str, str], ...], folder: str | None) ->
 def seconds_asked(retry_after: str | None) -> float | None:
     """The wait that a Retry-After header names, as a number or as a date."""
     header = (retry_after or "").strip()
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", header):
+    if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", header):
         return float(header)
-    date = parsedate_tz(header)
-    return max(0, mktime_tz(date) - time.time()) if date else None
+    with contextlib.suppress(ValueError, OverflowError):
+        if date := parsedate_tz(header):
+            return max(0, mktime_tz(date) - time.time())
+    return None

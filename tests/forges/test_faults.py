@@ -59,6 +59,12 @@ def test_the_wait_that_the_forge_asks_for_is_kept(sim, forge, waits):
     assert waits == pytest.approx([7, 20, 40, 60], abs=5)
 
 
+@pytest.mark.parametrize("header", ["Mon, 01 Jan 99999 00:00:00 GMT", "9" * 400])
+def test_a_wait_that_is_no_time_is_ignored(sim, forge, waits, header):
+    sim.fail(429, retry_after=header)
+    assert (forge.repository().default_branch, len(waits)) == ("main", 1)
+
+
 def test_a_long_wait_is_reported_not_slept(sim, forge, waits):
     sim.fail(429, retry_after=3000)
     assert "Try again in 50 min" in error_of(forge.repository)
