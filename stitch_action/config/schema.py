@@ -3,9 +3,18 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError
 
+from stitch_action.config.globs import path_matcher
 from stitch_action.results import PatchSource
 
 DeliveryKind = Literal["suggestion", "pull_request", "commit", "comment"]
@@ -32,7 +41,20 @@ def _also_in_quotes(number: Any, pattern: str) -> BeforeValidator:
     return BeforeValidator(unquoted, json_schema_input_type=number | quoted)
 
 
+def _checked_glob(glob: str) -> str:
+    try:
+        path_matcher([glob])
+    except (ValueError, re.error):
+        message = "{glob} is not a pattern as in .gitignore"
+        raise PydanticCustomError("glob", message, {"glob": glob}) from None
+    return glob
+
+
 Strings = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
+PathGlobs = Annotated[
+    list[Annotated[str, AfterValidator(_checked_glob)]],
+    BeforeValidator(_as_list, json_schema_input_type=str | list[str]),
+]
 _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
 _Whole = Annotated[int, Field(ge=1, strict=True)]
 _Share = Annotated[float, Field(gt=0, strict=True)]
@@ -99,7 +121,7 @@ class Validation(ConfigSection):
         default=True, description="Send a changed public signature to review."
     )
     block_export_removal: bool = Field(default=True, description="Send a removed export to review.")
-    protected_paths: Strings = Field(
+    protected_paths: PathGlobs = Field(
         default=[], description="Paths that no patch may touch, written as in .gitignore."
     )
 
@@ -150,7 +172,7 @@ class Config(ConfigSection):
         description="GitHub workflows to start on a fix branch, by file or name. "
         "One that may deploy is never started.",
     )
-    never_send: Strings = Field(
+    never_send: PathGlobs = Field(
         default=[],
         description="Paths that no model may see, beside key and .env files. "
         "Written as in .gitignore. Their values are masked in logs too.",

@@ -85,6 +85,8 @@ def _explaining(content: bytes, name: str) -> Iterator[None]:
         raise FixError(f"{name}{line}: {error.reason}. Save the file as UTF-8.") from None
     except ValueError as error:
         raise FixError(f"{name}: {error}. Put that value in quotes.") from None
+    except (LookupError, AttributeError, OverflowError):  # PyYAML's own, as for `!!bool x`
+        raise FixError(f"{name}: a value does not fit its tag, or has a bad escape.") from None
 
 
 def _check_size(events: Iterable[yaml.Event], name: str) -> None:

@@ -92,6 +92,8 @@ def test_text_that_looks_like_another_type_stays_as_typed():
         ("max_attempts: true\n", "line 1: `max_attempts`"),
         ("\ndelivery: push\n", "line 2: .*'pull_request'"),
         ("notify:\n  channels:\n    - type: email\n", "line 3: .*slack"),
+        ("never_send:\n  - a\n  - secrets\\\n", "line 3: `never_send`: .* .gitignore"),
+        ("validation:\n  protected_paths: '[z-a]'\n", "line 2: .* .gitignore"),
         ("- a\n", "line 1: .* `key: value`"),
         ("? [a]\n: b\n", "line 1: "),
         (TEXT.encode("cp1252"), "line 1: .* UTF-8"),
@@ -100,6 +102,12 @@ def test_text_that_looks_like_another_type_stays_as_typed():
 def test_a_mistake_is_told_with_its_line(content, said):
     with pytest.raises(FixError, match=rf"^\.stitch\.yml, {said}"):
         parse(content)
+
+
+@pytest.mark.parametrize("value", ["!!bool x", "!!int ''", "!!timestamp x", r'"\U99999999"'])
+def test_a_value_that_yaml_cannot_build_is_a_mistake_too(value):
+    with pytest.raises(FixError, match=r"^\.stitch\.yml: "):
+        parse(f"linter: {value}")
 
 
 def test_the_published_schema_is_current():
