@@ -1,7 +1,6 @@
 """Runs a task's checks as CI would, and sorts out those that cannot tell anything here."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -126,8 +125,8 @@ class Replay:
         assert self._task.runner
         return narrowed_script(Project(self._task.workspace, self._task.runner, check), failed)
 
-    def run_alone(self, check: Check, script: str = "", prelude: str = "") -> CheckRun:
-        """`script` stands in for the check's own."""
+    def run_alone(self, check: Check, script: str, prelude: str = "") -> CheckRun:
+        """`script` stands in for the check's own, unless it is empty."""
         verb = "Running what failed in" if script else "Repeating"
         return self._run([check], verb, prelude, script)[0]
 
@@ -146,10 +145,8 @@ class Replay:
             ]
             return []
         versions = task.diagnosis.tool_versions if task.diagnosis else {}
-        # With the time of its run, a job that installs nothing may still be given a lock file.
-        installs = any((c.setup or c.ran_at) and not c.obstacle for c in task.checks)
         ready = []
-        with self._patch.installing() if installs else nullcontext():
+        with self._patch.installing():
             for check in task.checks:
                 if task.is_ci_job and check.setup and not check.obstacle:
                     self._progress(f"Setting up {check.name}")
