@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stitch_action.dependencies.ecosystems import CARGO, NPM, PYPI, Ecosystem, ecosystem_of
 from stitch_action.dependencies.moves import Move
-from stitch_action.dependencies.specs import SPEC, release_of, same_package
+from stitch_action.dependencies.specs import SPEC, name_pattern, release_of, same_package
 from stitch_action.tools.manifests import changed_entries, declared_names, package_in
 
 # Where a manifest gives the package NAME a range, and what joins two limits. Go has no ranges.
@@ -75,7 +75,7 @@ def with_new_requirement(manifest: Manifest, package: str, bound: str) -> str | 
 
 def _edits(manifest: Manifest, package: str, bound: str) -> Iterator[tuple[int, int, str]]:
     """For each place that looks like a declaration, a span and what to put there."""
-    name = re.escape(same_package(package)).replace(r"\-", "[-_.]")
+    name = name_pattern(package)
     if (ecosystem := ecosystem_of(manifest.path)) in _QUOTED_RANGES:
         pattern, separator = _QUOTED_RANGES[ecosystem]
         for found in re.finditer(pattern.replace("NAME", name), manifest.text):

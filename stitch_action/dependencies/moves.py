@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stitch_action.dependencies.specs import release_of, same_package, specs_in
+from stitch_action.dependencies.specs import name_pattern, release_of, same_package, specs_in
 from stitch_action.git.changes import FileChange
 from stitch_action.text import listed
 from stitch_action.tools import is_lock_file
@@ -28,7 +28,7 @@ class Move:
         """By the name that code would import, too: `yaml` for PyYAML, `jwt` for PyJWT."""
         name = same_package(self.name)
         short = re.sub(r"^(@types/|python-|py(?=.{3}))|(-python|-js)$", "", name)
-        words = (re.escape(each).replace(r"\-", "[-_.]") for each in (name, short))
+        words = map(name_pattern, (name, short))
         return bool(re.search(rf"(?i)(?<![\w-])({'|'.join(words)})(?![\w-])", text))
 
 

@@ -49,9 +49,18 @@ def release_of(spec: str) -> Release:
     return max((_numbers(re.sub(r"(\.0+)+$", "", each)) for each in numbers), default=())
 
 
+def is_range(spec: str) -> bool:
+    return bool(re.search(r"[<>~^*]", spec))
+
+
 def same_package(name: str) -> str:
     """Equal for the ways to spell one package."""
     return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def name_pattern(name: str) -> str:
+    """Matches each of those ways in lower case."""
+    return re.escape(same_package(name)).replace(r"\-", "[-_.]")
 
 
 def _numbers(version: str) -> Release:

@@ -7,7 +7,7 @@ from itertools import islice
 from stitch_action.dependencies.bounds import Manifest
 from stitch_action.dependencies.ecosystems import NPM, PYPI, ecosystem_of
 from stitch_action.dependencies.moves import Drift, Move
-from stitch_action.dependencies.specs import same_package, specs_in
+from stitch_action.dependencies.specs import is_range, same_package, specs_in
 from stitch_action.sandbox.downloads import newest_release
 from stitch_action.tools.manifests import required_names
 
@@ -42,7 +42,7 @@ def _floating(manifests: Iterable[Manifest], messages: str) -> Iterator[tuple[st
         specs = {same_package(name): min(each) for name, each in found.items()}
         for name in required_names(manifest.without_bom):
             spec = specs.get(same_package(name), "")
-            is_range = not spec or re.search(r"[<>~^*]", spec)
+            is_floating = not spec or is_range(spec)
             is_named = Move(name, "", "").is_named_in(messages)
-            if is_range and is_named and re.fullmatch(ecosystem.name, name):
+            if is_floating and is_named and re.fullmatch(ecosystem.name, name):
                 yield name, registry, name + (spec and separator + spec)

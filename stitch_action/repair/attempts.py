@@ -62,7 +62,7 @@ class Attempts:
         if self.own_agent:
             return OwnAgent(self.own_agent, self.settings.budget_usd, self.patch, self.sources)
         system = system_prompt(self.settings.config, can_check=bool(self.replay.checks))
-        logs = LogSearch(self.replay.logs, self.sources.without_secrets)
+        logs = LogSearch(self.replay.logs, self.sources.masked)
         return ModelAgent(self.client, system, self.patch, self.sources, logs, self.progress)
 
     def start(self, diagnosis: Diagnosis, check: Check | None) -> None:

@@ -10,7 +10,7 @@ from stitch_action.diagnosis import Log
 from stitch_action.diagnosis.cleaning import read_blocks
 from stitch_action.diagnosis.merging import clipped
 from stitch_action.diagnosis.patterns import searcher
-from stitch_action.redaction import redact
+from stitch_action.repair.sources import MORE, first_rows
 from stitch_action.repair.task import Section
 
 MAX_HITS = 40
@@ -22,7 +22,6 @@ _LINES_SEARCHED_AT_ONCE = 200
 _RANGE = re.compile(r"(?:lines? +)?(\d{1,9}) *- *(\d{1,9})")
 # These hold only at the ends of the whole text: `\A`, `\z`, and `^` or `$` after `(?-m)`.
 _TEXT_ANCHOR = re.compile(r"\\[Az]|\(\?\w*-")
-_MORE = "[more left out]"
 
 NumberedLine = tuple[int, str]
 
@@ -30,7 +29,7 @@ NumberedLine = tuple[int, str]
 @dataclass(frozen=True)
 class LogSearch:
     logs: Callable[[], Sequence[Log]]  # their lines are numbered as one text
-    without_secrets: Callable[[str], str]
+    masked: Callable[[str], str]
 
     def answer(self, request: str) -> list[Section]:
         span = _RANGE.fullmatch(request)
@@ -56,20 +55,19 @@ class LogSearch:
             if len(hits) > MAX_HITS:
                 break
         rows = _rows(around.items())
-        if len(hits) <= MAX_HITS and _MORE not in rows:
+        if len(hits) <= MAX_HITS and MORE not in rows:
             return rows
-        rows = _rows((number, text) for text, number in hits.items())
-        return [*rows[:MAX_HITS], _MORE] if len(rows) > MAX_HITS else rows
+        return first_rows(_rows((number, text) for text, number in hits.items()), MAX_HITS)
 
     def _lines(self) -> Iterator[NumberedLine]:
         """Masked before they are searched, or a hit would let a model guess a secret."""
-        return enumerate((line for log in self.logs() for line in self._masked(log)), start=1)
+        return enumerate((line for log in self.logs() for line in self._lines_of(log)), start=1)
 
-    def _masked(self, log: Log) -> Iterator[str]:
+    def _lines_of(self, log: Log) -> Iterator[str]:
         blocks = read_blocks(log)
         while part := list(islice(blocks, _BLOCKS_MASKED_AT_ONCE)):
             text = b"".join(part).decode(errors="replace").removeprefix("\n")
-            yield from self.without_secrets(redact(text)).split("\n")
+            yield from self.masked(text).split("\n")
 
 
 def _matched(lines: Iterator[NumberedLine], pattern: str) -> Iterator[tuple[int, str, bool]]:
@@ -86,6 +84,6 @@ def _rows(lines: Iterable[NumberedLine]) -> list[str]:
     for number, text in lines:
         row = f"{number}: {clipped(text, _MAX_LINE_CHARS)}"
         if (room := room - len(row) - 1) < 0:
-            return [*rows, _MORE]
+            return [*rows, MORE]
         rows.append(row)
     return rows

@@ -14,7 +14,7 @@ from stitch_action.repair.context.outline import outline_of
 from stitch_action.repair.context.windows import file_section
 from stitch_action.repair.log_search import LogSearch
 from stitch_action.repair.replies import Reply
-from stitch_action.repair.sources import Hit, Sources
+from stitch_action.repair.sources import Hit, Sources, first_rows
 from stitch_action.repair.task import Section
 
 MAX_REQUESTS = 8
@@ -40,7 +40,7 @@ def answer_requests(reply: Reply, sources: Sources, logs: LogSearch) -> list[Sec
             sections.append(Section("error", str(error)))
     if dropped := [argument[:100] for _, argument in requests[MAX_REQUESTS:]]:
         said = f"Only the first {MAX_REQUESTS} requests were answered. Ask again for:"
-        sections.append(Section("error", "\n".join([said, *_first(dropped, MAX_HITS)])))
+        sections.append(Section("error", "\n".join([said, *first_rows(dropped, MAX_HITS)])))
     return sections
 
 
@@ -76,7 +76,7 @@ def _listing(request: str, sources: Sources) -> str:
     prefix = f"{posixpath.normpath(request)}/".removeprefix("./")
     inside = (path.removeprefix(prefix) for path in sources.files if path.startswith(prefix))
     names = sorted({"".join(path.partition("/")[:2]) for path in inside})
-    return "\n".join(_first(names, MAX_LISTED))
+    return "\n".join(first_rows(names, MAX_LISTED))
 
 
 def _search(pattern: str, sources: Sources) -> list[Section]:
@@ -89,7 +89,9 @@ def _search(pattern: str, sources: Sources) -> list[Section]:
     hits = next(filter(None, shown), [])
     rows = [f"{hit.path}:{hit.line}: {hit.text}" for hit in hits]
     sources.sent.update(hit.path for hit in hits[:MAX_HITS])
-    return [Section(f"search {pattern}", "\n".join(_first(rows, MAX_HITS)) or "No line matches.")]
+    return [
+        Section(f"search {pattern}", "\n".join(first_rows(rows, MAX_HITS)) or "No line matches.")
+    ]
 
 
 def _matches_as_shown(pattern: str, hit: Hit, sources: Sources) -> bool:
@@ -99,7 +101,3 @@ def _matches_as_shown(pattern: str, hit: Hit, sources: Sources) -> bool:
         return MASK not in line or pattern in line or matches(pattern, line)
     except re2.error:
         return False
-
-
-def _first(rows: list[str], limit: int) -> list[str]:
-    return [*rows[:limit], "[more left out]"] if len(rows) > limit else rows

@@ -11,6 +11,7 @@ from posixpath import basename
 from stitch_action.autofix import Project
 from stitch_action.checks import CommandResult
 from stitch_action.config.loading import ReadFile
+from stitch_action.diagnosis.policy import names_code
 from stitch_action.failures import Diagnosis
 from stitch_action.project_files import read_text, table_in
 from stitch_action.shell.vocabulary import known_kind
@@ -53,8 +54,7 @@ def missing_program(outcome: CommandResult) -> str | None:
 def missing_interpreter(outcome: CommandResult, failed: Diagnosis) -> str:
     """The Python that tox, nox or uv could not find, where no test or file is blamed beside it."""
     named = _MISSING_INTERPRETER.search(outcome.output)
-    blames = any(each.test_name or each.file_path for each in failed.failures)
-    return named[named.lastindex or 0] if named and not blames else ""
+    return named[named.lastindex or 0] if named and not names_code(failed) else ""
 
 
 def is_misspelt(project: Project, program: str) -> bool:

@@ -13,7 +13,7 @@ from stitch_action.dependencies.locking import is_locked
 from stitch_action.dependencies.moves import Drift, Move, describe, moves_in
 from stitch_action.dependencies.patches import may_hold_versions
 from stitch_action.dependencies.releases import Releases, download
-from stitch_action.dependencies.specs import same_package
+from stitch_action.dependencies.specs import is_range, same_package
 from stitch_action.dependencies.unlogged import unlogged_moves
 from stitch_action.diagnosis import PathIndex
 from stitch_action.failures import Diagnosis
@@ -135,8 +135,7 @@ class MovedPackages:
         own = {(move.old, move.new) for move in moves if move.name == "version"}
         for move in (move for move in moves if (move.old, move.new) not in own):
             name = same_package(move.name)
-            is_range = bool(re.search(r"[<>~^*]", move.new))
-            exact = replace(move, new=logged.get(name, move.new)) if is_range else move
+            exact = replace(move, new=logged.get(name, move.new)) if is_range(move.new) else move
             found.setdefault(name, exact)
         return list(found.values())
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from stitch_action.diagnosis import diagnose, doubt_about_pass, failures_beyond, same_failure
 from stitch_action.diagnosis.identity import name_of_test
+from stitch_action.diagnosis.policy import names_code
 from stitch_action.failures import Diagnosis, ErrorType
 from stitch_action.repair.failed_checks import trend
 
@@ -57,8 +58,8 @@ def fails_alike(alone: Diagnosis, logged: Diagnosis) -> bool:
 
 def gets_nowhere(before: Diagnosis, after: Diagnosis) -> bool:
     """Whether a part that was run alone names a test or a file again, and fixes none."""
-    is_plain = any(each.test_name or each.file_path for each in after.failures)
-    return is_plain and not after.error_type.is_transient and trend(before, after) != "better"
+    is_plain = names_code(after) and not after.error_type.is_transient
+    return is_plain and trend(before, after) != "better"
 
 
 def matches_log(output: str, part: Diagnosis, logged: Diagnosis) -> bool:

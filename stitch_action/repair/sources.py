@@ -19,6 +19,7 @@ from stitch_action.repair.known_secrets import KnownSecrets
 
 MAX_SOURCE_BYTES = 5_000_000
 MAX_LINE_CHARS = 400
+MORE = "[more left out]"
 _PROSE = re.compile(
     r"(?i)\.(mdx?|rst|adoc)$|(^|/)(change(s|log)|release[-_]?notes|readme|news)(\.txt)?$|^\.stitch/"
 )
@@ -151,6 +152,10 @@ def encoding_of(content: bytes) -> str:
         return named if content.decode(named).encode(named) == content else "utf-8"
     except (SyntaxError, LookupError, UnicodeError):
         return "utf-8"
+
+
+def first_rows(rows: list[str], limit: int) -> list[str]:
+    return [*rows[:limit], MORE] if len(rows) > limit else rows
 
 
 def shorten(line: str) -> str:

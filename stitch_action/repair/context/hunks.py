@@ -10,7 +10,7 @@ from stitch_action.guard import is_generated
 from stitch_action.guard.roles import is_test_data
 from stitch_action.languages import is_test_file
 from stitch_action.redaction import is_source_code
-from stitch_action.repair.sources import Hit, Sources, is_prose, shorten
+from stitch_action.repair.sources import Hit, Sources, first_rows, is_prose, shorten
 from stitch_action.repair.suspect import Suspect
 
 MAX_FILES = 12
@@ -88,7 +88,7 @@ def _compare(path: str, old: list[str], new: list[str]) -> list[Hunk]:
         spans = [(first, max(first + 1, end)) for kind, *_, first, end in group if kind != "equal"]
         changed = tuple(start + index + 1 for span in spans for index in range(*span))
         kinds = [kind for kind, *_ in group if kind != "equal"]
-        shown = [*map(shorten, rows[:60]), *(["[more left out]"] if len(rows) > 60 else [])]
+        shown = map(shorten, first_rows(rows, 60))
         text = "\n".join([f"@@ {path}, line {changed[0]}", *shown])
         hunks.append(Hunk(path, text, changed, kinds == ["insert"]))
     return hunks
