@@ -17,15 +17,13 @@ from stitch_action.tools import Role, Tool
 
 def format_edited_files(
     workspace: Workspace,
-    runner: Runner | None,
+    runner: Runner,
     checks: Sequence[Check],
     paths: Collection[str],
     versions: Mapping[str, str],
     since: Snapshot,
 ) -> None:
     """Formats the edited `paths`. `since` is the tree before the edits."""
-    if runner is None:
-        return
     chosen = Versions(versions, trusts_check=True)
     projects = [Project(workspace, runner, check) for check in checks or [Check("tools", "")]]
     checked = [found for each in projects for found in fix_commands(each, each.commands)]

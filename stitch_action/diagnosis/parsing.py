@@ -190,7 +190,7 @@ def _details(form: Format, text: str, test_class: str) -> Iterator[Groups]:
         yield [{}, *_in_project(pattern, text, test_class)][-1]
 
 
-def _in_project(pattern: str, text: str, test_class: str = "") -> Iterable[Groups]:
+def _in_project(pattern: str, text: str, test_class: str) -> Iterable[Groups]:
     """The matches that are not in installed code."""
     found = find_all(pattern, text)
     own = (each for each in found if not is_library(each.get("package") or each.get("file", "")))

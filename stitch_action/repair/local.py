@@ -5,7 +5,7 @@ from pathlib import Path
 
 from stitch_action.checks import Check
 from stitch_action.ci_config.discovery import find_checks
-from stitch_action.ci_config.elsewhere import OFFLINE, Elsewhere
+from stitch_action.ci_config.elsewhere import Elsewhere
 from stitch_action.config.loading import load_config
 from stitch_action.config.settings import Overrides, resolve_settings
 from stitch_action.diagnosis import SavedLog, diagnose
@@ -24,7 +24,7 @@ def repair_working_tree(
     log: Iterable[bytes] | None,
     overrides: Overrides,
     progress: Progress,
-    elsewhere: Elsewhere = OFFLINE,
+    elsewhere: Elsewhere,
 ) -> FixResult:
     root = repository_root(folder)
     with claim_folder(root) as own:

@@ -55,7 +55,7 @@ class RepairLoop:
         settings: Settings,
         progress: Progress,
         attempts: list[FixAttempt],
-        own_agent: Callable[[str], object] | None = None,
+        own_agent: Callable[[str], object] | None,
     ) -> None:
         self._task, self._settings, self._progress = task, settings, progress
         self._patch = patch = PatchState(task.workspace, task.baseline)
