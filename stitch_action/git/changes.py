@@ -53,7 +53,8 @@ def changes_between(git: Git, before: str, after: str) -> list[FileChange]:
 
 def diff_between(git: Git, before: str, after: str, *paths: str) -> str:
     """The same as text for `git apply`. Bytes that aren't UTF-8 survive as surrogates."""
-    patch = git.raw(
+    # Whatever the user has set, each line starts with its sign.
+    patch = git.with_setting("diff.suppressBlankEmpty", "false").raw(
         "diff-tree", "-r", "-p", "--binary", "--no-renames", before, after, "--", *paths
     )
     return patch.decode(errors="surrogateescape")

@@ -99,6 +99,9 @@ class Git:
     def with_env(self, **env: str) -> "Git":
         return Git(self.cwd, {**self.env, **env}, self.settings)
 
+    def with_setting(self, key: str, value: str) -> "Git":
+        return replace(self, settings=(*self.settings, (key, value)))
+
     def in_work_tree(self, folder: Path) -> "Git":
         """The same repository, on the files of another folder."""
         return replace(self.with_env(GIT_WORK_TREE=str(folder)), cwd=folder)

@@ -16,8 +16,9 @@ def with_ignore_rules(store: ObjectStore, history: Git) -> Git:
         rules += file.read_bytes()
     (store.path / "info/exclude").write_bytes(rules)
     named = history.attempt("config", "--path", "core.excludesFile").stdout.rstrip(b"\n")
-    settings = (("core.excludesFile", str(history.cwd / os.fsdecode(named))),) if named else ()
-    return Git(store.git.cwd, store.git.env, store.git.settings + settings)
+    if not named:
+        return store.git
+    return store.git.with_setting("core.excludesFile", str(history.cwd / os.fsdecode(named)))
 
 
 def ignored_among(git: Git, paths: Iterable[str]) -> set[str]:

@@ -92,7 +92,8 @@ class Workspace(ABC):
 
     def search(self, *grep_arguments: str) -> str:
         """The output of `git grep` over the `files`."""
-        done = self._git_for_search().attempt("grep", "-I", "--no-color", *grep_arguments)
+        plain = ("--no-color", "--no-line-number", "--no-column")  # whatever the user has set
+        done = self._git_for_search().attempt("grep", "-I", *plain, *grep_arguments)
         return done.stdout.decode(errors="replace")
 
     def matching(self, globs: Iterable[str]) -> list[str]:

@@ -122,3 +122,18 @@ def test_untracked_data_is_left_out_unless_a_check_names_it(repo, monkeypatch):
         assert sorted(workspace.files()) == expected
         copied = (path.relative_to(root) for path in root.rglob("*") if path.is_file())
         assert sorted(str(path) for path in copied if path.parts[0] != ".git") == expected
+
+
+def test_the_users_git_settings_shape_no_search_and_no_diff(
+    repo, tmp_path, monkeypatch, open_workspace
+):
+    settings = tmp_path / "gitconfig"
+    settings.write_text("[grep]\nlineNumber\ncolumn\n[diff]\nsuppressBlankEmpty\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
+    repo.commit({"a.py": "top\n\nold\n"})
+    with open_workspace(repo.path) as workspace:
+        start = workspace.snapshot()
+        workspace.write("a.py", b"top\n\nnew\n")
+        found = workspace.search("new"), workspace.search("-n", "new")
+        hunk = workspace.diff(start).partition("@@\n")[2]
+    assert (*found, hunk) == ("a.py:new\n", "a.py:3:new\n", " top\n \n-old\n+new\n")
