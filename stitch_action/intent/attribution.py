@@ -50,7 +50,7 @@ def attribute(
     exact = [(sha, sha) for sha in by_sha]
     changed: dict[str, set[str]] = {}
     for sha, diff in diffs.as_staged(git, _may_match(git, with_diff, fingerprints, stored)):
-        exact += ((sha, fingerprint) for fingerprint in diffs.fingerprints_of(diff))
+        exact += ((sha, source) for source in diffs.fingerprints_of(diff) if source in owners)
         changed[sha] = diffs.lines_changed_in(diff, paths)
     for sha, source in exact:
         attributions[sha] += map(Attribution, sorted(owners.pop(source, ())))

@@ -10,7 +10,7 @@ from typing import Any
 from stitch_action.errors import FixError
 from stitch_action.git.command import Git
 from stitch_action.intent.attribution import attribute
-from stitch_action.intent.commits import describe, with_small_cache
+from stitch_action.intent.commits import describe, for_many_diffs
 from stitch_action.intent.diffs import line_hash
 from stitch_action.intent.model import Stitch
 from stitch_action.intent.store import Store
@@ -45,7 +45,7 @@ def blame(
     The stitches are read while git works."""
     with ThreadPoolExecutor(1) as pool:
         command = ("blame", "--porcelain", *filter(None, [revision]), "--", path)
-        future = pool.submit(with_small_cache(git).attempt, *command)
+        future = pool.submit(for_many_diffs(git).attempt, *command)
         stitches, done = read_stitches(), future.result()
     if done.returncode:
         return _never_committed(git, path, done.stderr.decode(errors="replace"))

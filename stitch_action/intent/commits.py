@@ -11,6 +11,9 @@ from stitch_action.git.command import Git
 FULL_SHA = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)")
 _BATCH_SAFE = re.compile(r"[^\s\0]+")
+# glibc gives memory back to the kernel after each diff, and faults it in again for the next. These
+# are the largest values that it would choose by itself. Other C libraries ignore them.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 
 
 @dataclass(frozen=True)
@@ -55,12 +58,12 @@ def log_of(git: Git, shas: Collection[str], *options: str) -> bytes:
     if not shas:
         return b""
     plain = ("--no-walk=unsorted", "--stdin", "--no-color", "--no-show-signature", "--no-notes")
-    return with_small_cache(git).raw("log", *plain, *options, stdin=as_input(shas))
+    return for_many_diffs(git).raw("log", *plain, *options, stdin=as_input(shas))
 
 
-def with_small_cache(git: Git) -> Git:
+def for_many_diffs(git: Git) -> Git:
     """Versions of a file are wanted one after another, so filling a large cache is wasted time."""
-    return Git(git.cwd, git.env, (*git.settings, ("core.deltaBaseCacheLimit", "16m")))
+    return git.with_setting("core.deltaBaseCacheLimit", "16m").with_env(**_KEEP_FREED_MEMORY)
 
 
 def describe(git: Git, shas: Collection[str]) -> list[LoggedCommit]:

@@ -26,10 +26,13 @@ _CANONICAL_DIFF = (
     "--inter-hunk-context=0",
 )
 _COMMIT = re.compile(rb"^commit ([0-9a-f]+)\n\n?", re.M)
-_FILE = re.compile(rb"^(?=diff --git )", re.M)
+# `re` skips ahead to a line break, but tries `^` at every byte.
+_FILE = re.compile(rb"\n(?=diff --git |\Z)")
+_BLOB_NAMES = re.compile(rb"\nindex ([0-9a-f]+)\.\.([0-9a-f]+)")
+_ADDED = re.compile(rb"\n(\+.*)")
+_CHANGED = re.compile(rb"\n([+-].*)")
 _NEW_PATH = re.compile(rb"^\+\+\+ (.*?)\t?\n", re.M)
 _IN_INTENT_LOG = re.compile(rb"diff --git (?:\w/)?" + re.escape(FOLDER.encode()) + b"/")
-_BLOB_NAMES = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.M)
 _ABBREVIATIONS = (*range(7, 13), 64)  # git shortens blob names less as a repository grows
 
 
@@ -58,14 +61,14 @@ def files_changed(git: Git, shas: Collection[str]) -> Iterator[tuple[str, set[st
 def fingerprints_of(diff: bytes) -> Iterator[str]:
     """Each hash that one of those diffs may have had."""
     # Linking changes the stitch's file, which often joins the commit afterwards.
-    code = b"".join(part for part in _FILE.split(diff) if not _IN_INTENT_LOG.match(part))
+    code = b"\n".join(part for part in _FILE.split(diff) if not _IN_INTENT_LOG.match(part))
     for variant in {diff, code}:
         start, *parts = _BLOB_NAMES.split(variant)
         files = list(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
         for length in _ABBREVIATIONS:
             digest = hashlib.sha256(start)
             for old, new, rest in files:
-                digest.update(b"index %s..%s%s" % (old[:length], new[:length], rest))
+                digest.update(b"\nindex %s..%s%s" % (old[:length], new[:length], rest))
             yield digest.hexdigest()
 
 
@@ -73,8 +76,8 @@ def lines_changed_in(diff: bytes, paths: Collection[str]) -> set[str]:
     """The hashes of all lines that one of those diffs adds to these files, or takes from them."""
     names = tuple(map(os.fsencode, paths))
     parts = (part for part in _FILE.split(diff) if part.partition(b"\n")[0].endswith(names))
-    hunks = b"".join(part.partition(b"\n@@")[2] for part in parts)
-    return _hashes_with_sign(hunks, b"+") | _hashes_with_sign(hunks, b"-")
+    hunks = b"\n".join(part.partition(b"\n@@")[2] for part in parts)
+    return _hashes_of(hunks, _CHANGED)
 
 
 def line_hashes_of(
@@ -111,10 +114,10 @@ def _line_hashes(diff: bytes) -> LineHashes:
         named = _NEW_PATH.search(header + b"\n")
         if not named or named[1] == b"/dev/null" or _IN_INTENT_LOG.match(part):
             continue
-        if changed := _hashes_with_sign(hunks, b"+") or _hashes_with_sign(hunks, b"-"):
+        if changed := _hashes_of(hunks, _ADDED) or _hashes_of(hunks, _CHANGED):
             line_hashes[named[1].decode(errors="replace")] = changed
     return line_hashes
 
 
-def _hashes_with_sign(hunks: bytes, sign: bytes) -> set[str]:
-    return set(filter(None, (line_hash(line) for line in hunks.split(b"\n") if line[:1] == sign)))
+def _hashes_of(hunks: bytes, lines: re.Pattern[bytes]) -> set[str]:
+    return set(filter(None, map(line_hash, lines.findall(hunks))))

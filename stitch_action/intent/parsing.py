@@ -61,13 +61,14 @@ def parse(stitch_id: str, content: bytes) -> Document:
 
 def _split(stitch_id: str, text: str) -> tuple[Frontmatter, str, str, int]:
     """The front matter as data and as text, the Markdown, and the line where the TOML starts."""
-    fences = list(islice(_FENCE.finditer(text), _MAX_FENCES))
-    if not fences or text[: fences[0].start()].strip():
+    fences = islice(_FENCE.finditer(text), _MAX_FENCES)
+    opening = next(fences, None)
+    if not opening or text[: opening.start()].strip():
         raise MalformedError(stitch_id, 1, "the first line must be `+++`")
-    start = fences[0].end()
+    start = opening.end()
     first_line = text.count("\n", 0, start) + 1
     errors = []
-    for fence in fences[1:]:
+    for fence in fences:
         toml = text[start : fence.start()]
         try:
             return tomli.loads(toml), toml, text[fence.end() :], first_line
