@@ -68,7 +68,7 @@ def _too_large(edits: list[Edit]) -> Iterator[Violation]:
 def _apply_rules(patch: Patch) -> list[Violation]:
     try:
         return [one for rule in _RULES for one in rule.check(patch)]
-    except RecursionError:
+    except (RecursionError, MemoryError):  # the second is how Python's own parser overflows
         # What cannot be judged is refused. Alone, each file shows whether it is the cause.
         if len(patch.edits) == 1:
             return [patch.edits[0].violation("unreadable", "This is nested too deeply to read.")]

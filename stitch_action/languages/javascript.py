@@ -330,7 +330,8 @@ def _is_alias(package: str, settings: PurePosixPath, project: ProjectFiles) -> b
     options = data.get("compilerOptions") if isinstance(data, dict) else None
     if not isinstance(options, dict):
         return False
-    prefixes = (str(alias).rstrip("*/") for alias in options.get("paths") or ())
+    aliases = options["paths"] if isinstance(options.get("paths"), dict) else ()
+    prefixes = (str(alias).rstrip("*/") for alias in aliases)
     if any(prefix and f"{package}/".startswith(f"{prefix}/") for prefix in prefixes):
         return True
     start = str(settings.parent / str(options.get("baseUrl")) / package)

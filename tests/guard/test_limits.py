@@ -134,6 +134,16 @@ def test_what_cannot_be_read_is_refused(rules, text):
     assert rules({"a.test.js": "x = 1\n"}, {"a.test.js": text}) == {"unreadable"}
 
 
+def test_python_that_overflows_pythons_own_parser_is_refused(rules):
+    assert rules({"a.py": "x = 1\n"}, {"a.py": f"x = {'-' * 9000}1\n"}) == {"unreadable"}
+
+
+def test_paths_of_the_wrong_type_in_tsconfig_name_no_alias(rules):
+    before = {"tsconfig.json": '{"compilerOptions": {"paths": true}}', "a.ts": "run();\n"}
+
+    assert rules(before, {"a.ts": 'import run from "cart";\nrun();\n'}) == {"undeclared-import"}
+
+
 @pytest.mark.parametrize(
     ("path", "content", "expected"),
     [
