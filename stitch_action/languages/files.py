@@ -12,9 +12,7 @@ _PACKAGE_NAME = re.compile(rb'"name"\s*:\s*"([@\w./-]+)"')
 
 
 class FileIndex:
-    def __init__(
-        self, files: Collection[str], read: Callable[[str], bytes | None] = lambda path: None
-    ) -> None:
+    def __init__(self, files: Collection[str], read: Callable[[str], bytes | None]) -> None:
         self._files, self._read = files, read
         self.ending_in = cache(self._ending_in)
 
