@@ -8,6 +8,7 @@ import asyncio
 import json
 import os
 import re
+import shutil
 import sys
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -17,6 +18,7 @@ from typing import Any
 from filelock import FileLock
 
 MAX_TRIES = 5
+KEPT_UNUSED_SECONDS = 7 * 24 * 3600
 
 
 def nearest(wanted: str, releases: Collection[str]) -> str:
@@ -59,6 +61,7 @@ async def install(
         prefix = cache / f"{packages[0]}-{version}"
         with FileLock(f"{prefix}.lock"):
             if (prefix / ".installed").exists():
+                (prefix / ".installed").touch()  # its date is that of the last use
                 break
             specs = [f"{packages[0]} =={version}", *packages[1:]]
             try:
@@ -68,16 +71,34 @@ async def install(
                     raise
                 releases.remove(version)
                 continue
-            await rattler.install(
-                _needed(records, packages, left_out),
-                prefix,
-                cache / "packages",
-                execute_link_scripts=False,
-                show_progress=False,
-            )
+            with FileLock(cache / "packages.lock"):
+                await rattler.install(
+                    _needed(records, packages, left_out),
+                    prefix,
+                    cache / "packages",
+                    execute_link_scripts=False,
+                    show_progress=False,
+                )
             (prefix / ".installed").touch()
             break
+    _remove_unused(cache)
     return {"version": version, "prefix": str(prefix)}
+
+
+def _remove_unused(cache: Path) -> None:
+    """A runner that lasts would otherwise keep every release that it was ever asked for."""
+    for prefix in filter(_is_unused, [each.parent for each in cache.glob("*/conda-meta")]):
+        with FileLock(f"{prefix}.lock"), FileLock(cache / "packages.lock"):
+            if _is_unused(prefix):
+                (prefix / ".installed").unlink()
+                shutil.rmtree(prefix)
+                # Its files are hard links into here. The other toolchains keep their own links.
+                shutil.rmtree(cache / "packages", ignore_errors=True)
+
+
+def _is_unused(prefix: Path) -> bool:
+    mark = prefix / ".installed"
+    return mark.exists() and datetime.now().timestamp() - mark.stat().st_mtime > KEPT_UNUSED_SECONDS
 
 
 def _needed(records: Sequence[Any], packages: list[str], left_out: list[str]) -> list[Any]:
