@@ -19,12 +19,18 @@ _PIP = """if [ "$1" = install ] && [ -n "$VIRTUAL_ENV" ]; then
 fi
 exec python -m pip "$@"
 """
+# Jobs get it from an action. It is small, so it is built from its crate when first called.
+_CARGO_HACK = """program=$HOME/.cargo/bin/cargo-hack
+[ -x "$program" ] || (cd && env -u RUSTFLAGS cargo install --quiet --debug cargo-hack) || exit
+exec "$program" "$@"
+"""
 _SCRIPTS = {
     **dict.fromkeys(("pip", "pip3"), _PIP),
     "uvx": 'exec UV tool run "$@"',
     "nvm": '[ "$1" != which ] || command -v node',  # its version is read from the script
     "corepack": 'case $1 in enable | prepare | install | use) ;; *) exec "$@" ;; esac',
     "cross": 'exec cargo "$@"',  # the same for this machine's target, and needs no container
+    "cargo-hack": _CARGO_HACK,
     "rustup": '[ "$1" != run ] || { shift 2; exec "$@"; }',
     # No one is root in here. If a system package was needed, the check will show it.
     "sudo": 'while [ "${1#-}" != "$1" ]; do shift; done\nexec env "$@"',

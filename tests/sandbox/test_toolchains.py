@@ -1,11 +1,14 @@
 """With none on PATH, a sandbox gets the job's toolchain at the job's version."""
 
 import hashlib
+import os
+import subprocess
 
 import pytest
 
 from stitch_action.checks import Check
 from stitch_action.sandbox import open_sandbox
+from stitch_action.sandbox.downloads import conda_package
 from stitch_action.times import read_time
 from stitch_action.tools.toolchains import TOOLCHAINS
 from tests.support.bare_path import bare_path
@@ -63,6 +66,28 @@ def test_every_toolchain_starts(sandbox, toolchain):
 
     assert sandbox.prepare(check, {}) == ""
     assert (result := sandbox.run(check)).passed, result.output
+
+
+@pytest.mark.real
+def test_a_toolchain_that_was_not_used_for_a_week_leaves_the_cache(tmp_path):
+    old, kept = (conda_package(tmp_path, name, "")[1] for name in ("ninja", "make"))
+    for prefix in (old, kept):
+        os.utime(prefix / ".installed", (0, 0))
+
+    assert conda_package(tmp_path, "make", "")[1] == kept
+    assert (old.exists(), list(tmp_path.glob("packages/ninja*"))) == (False, [])
+    assert b"GNU Make" in subprocess.check_output([kept / "bin/make", "--version"])
+    assert (conda_package(tmp_path, "ninja", "")[1] / "bin/ninja").exists()
+
+
+@pytest.mark.real
+def test_cargo_hack_is_built_from_its_crate(checkout, sandbox):
+    checkout.write({"Cargo.toml": f"{CARGO}[features]\nfast = []\n", "src/lib.rs": ""})
+    check = Check("test", "cargo hack check --each-feature")
+
+    assert sandbox.prepare(check, {}) == ""
+    assert "--features fast" in (result := sandbox.run(check)).output
+    assert result.passed
 
 
 @pytest.mark.real

@@ -115,10 +115,7 @@ TOOLCHAINS = (
         as_nightly={"RUSTC_BOOTSTRAP": "1"},
         installs_into="{home}/.cargo/bin",
     ),
-    *(
-        Toolchain(name, name, name, left_out="rust", needs="rust", version_flag=flag)
-        for name, flag in (("cargo-nextest", "--version"), ("cargo-hack", "hack --version"))
-    ),
+    Toolchain("cargo-nextest", "cargo-nextest", "cargo-nextest", left_out="rust", needs="rust"),
     Toolchain(
         "java",
         "java javac jar javadoc",
