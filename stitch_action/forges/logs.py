@@ -7,7 +7,7 @@ import requests
 
 from stitch_action.forges import retry
 from stitch_action.forges.api import Api, message_in
-from stitch_action.forges.protocol import Job, LogDownloadError
+from stitch_action.forges.protocol import Job, NoLogError
 
 CHUNK_BYTES = 1 << 16
 
@@ -46,7 +46,7 @@ def _with_retries(api: Api, job: Job, path: str, is_expected: bool) -> Iterator[
                 raise api.explain(fault, path) from None
             if not backoff.wait(fault.response):
                 cause = _cause(api, fault)
-                raise LogDownloadError(
+                raise NoLogError(
                     f"The log of {job.name} could not be downloaded: {cause}"
                 ) from None
 

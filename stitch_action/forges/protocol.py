@@ -23,10 +23,6 @@ class NoLogError(FixError):
     """A job's log cannot be had. The message says why: expired, never started, billing."""
 
 
-class LogDownloadError(NoLogError):
-    """A job's log should exist, but every try to download it failed. A later try may work."""
-
-
 @dataclass(frozen=True)
 class Repository:
     default_branch: str
@@ -59,7 +55,6 @@ class Merge:
 
     head: str
     base: str  # the commit, as CI saw it: the base branch may have moved since
-    base_branch: str  # empty if the pull request cannot be found
     sha: str = ""  # the merge commit itself; empty if CI did not say
     is_exact: bool = True  # if not, CI did not say, and `base` is the base branch's head now
 
@@ -70,7 +65,6 @@ class Job:
     run_id: str
     name: str
     state: RunState
-    url: str
     attempt: int = 1  # how many times a job of this name has run in this run
     may_fail: bool = False  # GitLab's allow_failure
     failed_step: str = ""  # GitHub: the first step that failed or was cancelled

@@ -14,10 +14,6 @@ T = TypeVar("T")
 Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{7,64}$")]
 
 
-class MalformedReplyError(FixError):
-    """The forge's reply is JSON, but not what its API describes."""
-
-
 class CommentFields(TypedDict):
     id: int
     body: NotRequired[str | None]
@@ -30,7 +26,7 @@ def validate(text: str, shape: type[T], source: str) -> T:
     try:
         reply: T = _adapter(cast(Hashable, shape)).validate_json(content)
     except ValidationError as error:
-        raise MalformedReplyError(
+        raise FixError(
             f"{source} is malformed: {_problem(error)}. Check that the base URL is its API's, "
             "or try again later."
         ) from None

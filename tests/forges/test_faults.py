@@ -9,8 +9,7 @@ import pytest
 from stitch_action.errors import FixError
 from stitch_action.forges import api, retry
 from stitch_action.forges.adapters import ADAPTERS
-from stitch_action.forges.protocol import LogDownloadError
-from stitch_action.forges.replies import MalformedReplyError
+from stitch_action.forges.protocol import NoLogError
 from stitch_action.git.changes import FileChange
 from tests.forges.conftest import break_branch, connect, started
 from tests.simulators import SIMULATORS
@@ -126,7 +125,7 @@ def test_a_log_is_retried_and_then_the_true_cause_is_told(sim, forge, path, faul
     sim.fail(path=path, times=2, **fault)
     assert b"".join(forge.log(job)) == made.jobs[1].log
     sim.fail(path=path, times=9, **fault)
-    with pytest.raises(LogDownloadError, match=f"log of test could not be downloaded.*{cause}"):
+    with pytest.raises(NoLogError, match=f"log of test could not be downloaded.*{cause}"):
         forge.log(job)
 
 
@@ -179,7 +178,7 @@ def test_bad_settings_name_their_remedy(sim, forge):
 def test_a_null_job_list_is_named(sim, forge):
     run = connect(sim).run(str(break_branch(sim).id))
     sim.fail(200, path="/jobs$", data={"jobs": None} if sim.platform == "github" else None)
-    with pytest.raises(MalformedReplyError, match=r"/jobs is malformed: (jobs|the body) is null"):
+    with pytest.raises(FixError, match=r"/jobs is malformed: (jobs|the body) is null"):
         forge.jobs(run)
 
 
@@ -201,15 +200,16 @@ def test_a_reply_of_any_shape_gives_plain_values_or_a_clear_error(sim, read):
     argument = {"jobs": run, "pulls_from": "feature", "commit": made.sha}[read]
     first = len(sim.requests)
     getattr(connect(sim), read)(argument)
-    errors = 0
+    errors = []
     for variant in variants_of(sim.requests[first].response.data):
         sim.fail(200, data=json.dumps(variant).encode(), headers={"Content-Type": "text/json"})
         try:
             assert "None" not in (shown := repr(getattr(connect(sim), read)(argument)))
             assert "\\ud800" not in shown
-        except MalformedReplyError:
-            errors += 1
-    assert errors > 5
+        except FixError as error:
+            errors.append(str(error))
+    assert len(errors) > 5
+    assert all("is malformed" in error for error in errors)
 
 
 def test_a_web_page_is_not_taken_for_a_missing_branch(sim):

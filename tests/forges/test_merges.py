@@ -31,9 +31,9 @@ def test_the_merge_is_the_one_that_ci_saw_and_costs_no_request(sim, forge):
     sim.push({"later": ""})
     list(forge.log(job))
     requests = len(sim.log_of_requests)
-    assert forge.tested_merge(run, job) == Merge(head, base, "main", made.tested)
+    assert forge.tested_merge(run, job) == Merge(head, base, made.tested)
     assert (run.sha, run.state, len(sim.log_of_requests)) == (head, "failure", requests)
-    assert connect(sim).tested_merge(run, job) == Merge(head, base, "main", made.tested)
+    assert connect(sim).tested_merge(run, job) == Merge(head, base, made.tested)
     merged = LINES.replace("line 0", "main").replace("line 8", "feature")
     assert sim.files(made.tested)["both"].decode() == merged
     merge_ref = sim.pull_ref.format(1).replace("head", "merge")
@@ -67,7 +67,7 @@ def test_without_a_log_the_base_is_the_present_one_and_says_so(github):
     run, job = last_job(github, forge)
     moved = github.push({"later": ""})
     github.rules.logs_expired = True
-    assert forge.tested_merge(run, job) == Merge(head, moved, "main", is_exact=False)
+    assert forge.tested_merge(run, job) == Merge(head, moved, is_exact=False)
 
 
 def test_an_older_checkout_on_windows_and_a_later_line_that_imitates_it():

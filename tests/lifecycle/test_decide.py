@@ -17,7 +17,7 @@ from stitch_action.results import FixResult
 
 def failure_on(sha):
     run = Run("1", sha, "feature", "failure", "push", "")
-    job = Job("2", "1", "test", "failure", "")
+    job = Job("2", "1", "test", "failure")
     return Failure((FailedJob(run, job, diagnosis_without_log("It broke.")),))
 
 

@@ -88,12 +88,6 @@ def run_from(data: shapes.GitHubRun, project: str) -> Run:
     )
 
 
-def base_branches(run: shapes.GitHubRun) -> list[str]:
-    """The bases of the open pull requests from the run's branch."""
-    pulls = run.get("pull_requests") or []
-    return [pull["base"]["ref"] for pull in pulls if pull["head"]["ref"] == run.get("head_branch")]
-
-
 def is_own_workflow(run: shapes.GitHubRun) -> bool:
     """Whether this is a run of the workflow that stitch is running in, woken by another run."""
     if run.get("event") != "workflow_run":
@@ -111,7 +105,6 @@ def job_from(data: shapes.GitHubJob, run: Run) -> Job:
         run_id=run.id,
         name=data["name"],
         state=state_of(data),
-        url=data.get("html_url") or run.url,
         attempt=data.get("run_attempt") or run.attempt,
         failed_step=next(stopped, ""),
         passed_steps=tuple(name for name, state in steps if state == "success"),

@@ -4,6 +4,7 @@ import contextlib
 import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import cast
 
 from stitch_action.forges.api import HIDDEN, Json, StatusError, segment
@@ -27,7 +28,7 @@ class GitHubRuns(GitHubReviews):
         self._annotations: dict[str, list[str]] = {}  # by job id
         self._has_timed_out: dict[Run, bool] = {}
         self._checkouts: dict[str, Checkouts] = {}  # by job id
-        self._base_branches: dict[str, list[str]] = {}  # of open pull requests, by their branch
+        self._base_head = cache(self._read_base_head)
         self._dispatched: dict[str, list[str | None]] = {}  # run ids by branch; None if not told
 
     def run(self, run_id: str) -> Run:
@@ -102,18 +103,16 @@ class GitHubRuns(GitHubReviews):
         checkouts = self._checkouts.get(job.id) or read_checkouts(b"")
         if run.sha in checkouts.merges:
             base, sha = checkouts.merges[run.sha]
-            return Merge(run.sha, base, self._base_branch(run), sha)
+            return Merge(run.sha, base, sha)
         if run.sha in checkouts.commits:
             return None
-        branch = self._base_branch(run)
-        present = self.branch_head(branch) if branch else None
-        return Merge(run.sha, present, branch, is_exact=False) if present else None
+        present = self._base_head(run.branch)
+        return Merge(run.sha, present, is_exact=False) if present else None
 
-    def _base_branch(self, run: Run) -> str:
-        if not self._base_branches.get(run.branch):
-            pulls = sorted(self.pulls_from(run.branch), key=lambda pull: pull.state != "open")
-            self._base_branches[run.branch] = [pull.base for pull in pulls]
-        return next(iter(self._base_branches[run.branch]), "")
+    def _read_base_head(self, branch: str) -> str | None:
+        """Where the base of the branch's pull request is now."""
+        pull = min(self.pulls_from(branch), key=lambda pull: pull.state != "open", default=None)
+        return self.branch_head(pull.base) if pull else None
 
     def why_no_jobs(self, run: Run) -> str:
         return f"GitHub started no job: {run.workflow_path} may not be valid. Its page says why."
@@ -169,10 +168,7 @@ class GitHubRuns(GitHubReviews):
         return ref["object"]["sha"] if ref else None
 
     def _run_from(self, data: shapes.GitHubRun) -> Run:
-        run = payloads.run_from(data, self._api.project)
-        if bases := payloads.base_branches(data):
-            self._base_branches[run.branch] = bases
-        return run
+        return payloads.run_from(data, self._api.project)
 
     def _runs_by_id(self, run_ids: Sequence[str | None]) -> Iterator[Run]:
         for run_id in filter(None, run_ids):

@@ -43,16 +43,13 @@ class GitHubHead(GitHubBranch):
     sha: Sha
 
 
-class GitHubPullBranches(TypedDict):
-    head: GitHubHead
-    base: GitHubBranch
-
-
 class GitHubLabel(TypedDict):
     name: str
 
 
-class GitHubPull(GitHubPullBranches, total=False):
+class GitHubPull(TypedDict, total=False):
+    head: Required[GitHubHead]
+    base: Required[GitHubBranch]
     number: Required[int]
     node_id: Required[str]
     html_url: Required[str]
@@ -109,7 +106,6 @@ class GitHubRun(GitHubProgress, total=False):
     actor: GitHubUser | None
     repository: GitHubRepositoryName | None
     head_repository: GitHubRepositoryName | None
-    pull_requests: list[GitHubPullBranches] | None
 
 
 class GitHubRunPage(TypedDict):
@@ -128,7 +124,6 @@ class GitHubJob(GitHubProgress, total=False):
     id: Required[int]
     run_id: Required[int]
     name: Required[str]
-    html_url: str | None
     check_run_url: str | None
     run_attempt: int | None
     started_at: str | None

@@ -131,7 +131,6 @@ def _job(data: shapes.GitLabJob, attempt: int, pipeline_id: str, trigger: Job | 
         run_id=pipeline_id,
         name=data["name"],
         state=state_of(data),
-        url=data.get("web_url") or "",
         attempt=attempt,
         may_fail=bool(data.get("allow_failure")),
         failure_reason=data.get("failure_reason") or "",

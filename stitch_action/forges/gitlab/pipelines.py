@@ -171,8 +171,7 @@ class GitLabPipelines(GitLabReviews):
         if request is None:  # this project is the fork, and the request is its parent's
             return replace(run, branch="", trigger="pull_request", from_fork=True)
         parents = self.commit(run.sha).parents if ref[2] == "merge" else ()
-        target = request["target_branch"]
-        merge = Merge(parents[1], parents[0], target, run.sha) if len(parents) > 1 else None
+        merge = Merge(parents[1], parents[0], run.sha) if len(parents) > 1 else None
         self._merges[run.id] = merge
         return replace(
             run,

@@ -90,7 +90,6 @@ class GitLabJob(TypedDict, total=False):
     status: Required[str]
     pipeline: Required[GitLabPipelineId]
     stage: str | None
-    web_url: str | None
     allow_failure: bool | None
     failure_reason: str | None
     finished_at: str | None
