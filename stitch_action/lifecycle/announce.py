@@ -100,7 +100,7 @@ def put_pull(
             fix.name, context.target, title_of(context, fix), body, draft=draft
         )
         if marker not in pull.body:
-            title = title_of(context, fix) if code == Escalation.NEEDS_REVIEW else pull.title
+            title = title_of(context, fix) if result.needs_review else pull.title
             # The body goes last, since its marker says that the rest is done.
             forge.update_pull(pull, title, pull.body, draft=draft)
             pull = replace(pull, title=title, draft=draft)

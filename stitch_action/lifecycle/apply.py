@@ -11,7 +11,7 @@ from stitch_action.lifecycle.cleanup import end_fix
 from stitch_action.lifecycle.commit_rules import RECENT_COMMITS, read_commit_style
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.fates import APPLIED
-from stitch_action.lifecycle.fix_branch import SkipError, find_fix
+from stitch_action.lifecycle.fix_branch import SkipError, find_fix, paths_between
 from stitch_action.lifecycle.history_sync import save_history
 from stitch_action.lifecycle.offers import Offer, latest_offer
 from stitch_action.lifecycle.polling import grace_seconds, wait_until
@@ -31,8 +31,6 @@ def apply_fix(context: Context) -> FixResult:
     offer = latest_offer(context.ledger.entries, context.target, context.origin.sha)
     tree, trailers = _offered(context, offer)
     git, target, parent = context.remote.git, context.target, trailers.base or context.origin.sha
-    paths = context.remote.changed_paths(parent, tree)
-    paths = [path for path in paths if not path.startswith(".stitch/")]
     fixed = {job.fingerprint for job in trailers.fixed_jobs}
     fixed |= {entry.fingerprint for entry in offer.outcomes} if offer else set()
     failures = [failure for failure in context.runs.failures() if failure.fingerprint in fixed]
@@ -41,7 +39,7 @@ def apply_fix(context: Context) -> FixResult:
         "",
         trailers.proof,
         diff=diff_between(git, parent, tree),
-        files_changed=paths,
+        files_changed=paths_between(context, parent, tree),
         patch_source=trailers.source,
         fix_branch=target,
         diagnosis=failures[0].diagnosis if failures else None,

@@ -19,11 +19,6 @@ from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.failures import FailedJob
 
 
-def check_of(context: Context, failed: FailedJob, read: ReadFile) -> Check | None:
-    """The known steps of a failed job."""
-    return _find_check(context, failed, read)
-
-
 def check_to_replay(
     context: Context, failed: FailedJob, checkout: Checkout, *, is_isolated: bool
 ) -> Check | None:
@@ -36,11 +31,11 @@ def check_to_replay(
     run = CiRun(origin.id, name, checkout.parent, *branches, server)
     tries = is_isolated and may_try(context.settings.config, on_hosted_runner=is_on_hosted_runner())
     workspace = checkout.workspace
-    check = _find_check(context, failed, workspace.read, workspace.files(), run, whole_job=tries)
+    check = check_of(context, failed, workspace.read, workspace.files(), run, whole_job=tries)
     return check and replace(check, ran_at=failed.job.finished_at)
 
 
-def _find_check(
+def check_of(
     context: Context,
     failed: FailedJob,
     read: ReadFile,
@@ -49,6 +44,7 @@ def _find_check(
     *,
     whole_job: bool = False,
 ) -> Check | None:
+    """A failed job's known steps, or with `whole_job` all of them."""
     job, setting = failed.job, (read, context.settings.config, context.forge.platform)
     try:
         return check_for_job(

@@ -133,6 +133,12 @@ def patch_between(context: Connection, base: str, tip: str) -> str:
     return diff_between(with_globs, base, tip, ":!.stitch")
 
 
+def paths_between(context: Connection, base: str, tip: str) -> list[str]:
+    """The files of `patch_between`."""
+    paths = context.remote.changed_paths(base, tip)
+    return [path for path in paths if not path.startswith(".stitch/")]
+
+
 def job_trailer(failed: FailedJob, outcome: str) -> JobTrailer:
     job = failed.job
     return JobTrailer(outcome, failed.diagnosis.fingerprint, failed.run.id, job.id, job.name)

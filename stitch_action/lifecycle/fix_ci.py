@@ -13,6 +13,7 @@ from stitch_action.lifecycle.failures import Failure
 from stitch_action.lifecycle.fix_branch import FixBranch, require_no_move
 from stitch_action.lifecycle.inherited import was_there_before
 from stitch_action.lifecycle.job_roles import by_role
+from stitch_action.lifecycle.outcomes import unique
 from stitch_action.lifecycle.polling import grace_seconds, wait_for_runs, wait_until
 from stitch_action.lifecycle.proof import CiProof, held_against_fix, proof_by_ci
 from stitch_action.lifecycle.runs import is_ci, newest
@@ -99,7 +100,7 @@ def _judge(
         else:
             failures.append(with_rerun_evidence(context, failure))
     if failures:
-        return FixCi(runs, list(dict.fromkeys(caveats)), failures=failures)
+        return FixCi(runs, unique(caveats), failures=failures)
     proof = proof_by_ci(context, fix, runs)
     needs_draft = (
         may_open_draft
@@ -107,7 +108,7 @@ def _judge(
         and context.token_starts_ci is not False
         and any(starts_on(context, job, fix.name, "pull_request") for job in fix.claimed)
     )
-    return FixCi(runs, list(dict.fromkeys(caveats)), proof=proof, needs_draft=needs_draft)
+    return FixCi(runs, unique(caveats), proof=proof, needs_draft=needs_draft)
 
 
 def _will_send_event(context: Context, runs: Sequence[Run], has_just_started: bool) -> bool:

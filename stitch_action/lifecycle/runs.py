@@ -9,7 +9,7 @@ from stitch_action.forges.protocol import Forge, Job, Run
 from stitch_action.lifecycle.failures import FailedJob, Failure, diagnose_job, group_by_cause
 from stitch_action.lifecycle.green_logs import GreenLogs
 from stitch_action.lifecycle.screening import OWN_WORKFLOW
-from stitch_action.results import Progress, quietly
+from stitch_action.results import Progress
 from stitch_action.text import counted
 
 LOG_READERS = 16
@@ -20,9 +20,9 @@ class RunCache:
         self,
         forge: Forge,
         origin: Run,
-        progress: Progress = quietly,
-        job_globs: Sequence[str] = (),
-        only_job: str | None = None,
+        progress: Progress,
+        job_globs: Sequence[str],
+        only_job: str | None,
     ) -> None:
         self._forge, self._origin, self._progress = forge, origin, progress
         self._job_globs, self._only_job = job_globs, only_job

@@ -93,10 +93,9 @@ def proof_in_comment(context: Context, fix: FixBranch) -> Proof | None:
 def patch_on_offer(result: FixResult, situation: Situation) -> str:
     """The diff that the author is asked to take. Of those that build on a fix which CI turned
     down, only a whole fix or a patch for review is."""
-    code = result.escalation_reason_code
-    is_whole = result.status == "fixed" or code == Escalation.NEEDS_REVIEW
+    is_whole = result.status == "fixed" or result.needs_review
     stands = is_whole or situation.patch_is_on_branch
-    return result.diff if stands and code not in _HELD_BACK else ""
+    return result.diff if stands and result.escalation_reason_code not in _HELD_BACK else ""
 
 
 def _marker(fix: FixBranch | None, result: FixResult, situation: Situation) -> str:

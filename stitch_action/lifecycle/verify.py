@@ -9,7 +9,12 @@ from stitch_action.lifecycle.announce import announce, announce_ready_fix, put_p
 from stitch_action.lifecycle.context import Context
 from stitch_action.lifecycle.delivery import opens_pull, why_no_commit, with_fallback
 from stitch_action.lifecycle.failures import group_by_cause
-from stitch_action.lifecycle.fix_branch import FixBranch, patch_between, require_no_move
+from stitch_action.lifecycle.fix_branch import (
+    FixBranch,
+    patch_between,
+    paths_between,
+    require_no_move,
+)
 from stitch_action.lifecycle.fix_ci import FixCi, read_ci, start_ci, wait_for_draft_ci
 from stitch_action.lifecycle.markers import is_offered
 from stitch_action.lifecycle.outcomes import Outcome, unique
@@ -159,7 +164,6 @@ def _describe(context: Context, state: State, verdict: FixResult) -> FixResult:
     assert fix
     trailers, base = fix.trailers, fix.trailers.base or context.origin.sha
     diff = patch_between(context, base, fix.head)
-    paths = context.remote.changed_paths(base, fix.head)
     claimed = group_by_cause(fix.claimed)
     jobs = [job for failure in claimed for job in failure.job_results(verdict)]
     for outcome in state.outcomes(state.failures):
@@ -178,7 +182,7 @@ def _describe(context: Context, state: State, verdict: FixResult) -> FixResult:
         proof=trailers.proof,
         diff=diff,
         explanation=trailers.explanation,
-        files_changed=[path for path in paths if not path.startswith(".stitch/")],
+        files_changed=paths_between(context, base, fix.head),
         patch_source=trailers.source,
         fix_branch=fix.name,
         mr_url=fix.pull.url if fix.pull else None,

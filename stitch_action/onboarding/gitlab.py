@@ -8,6 +8,7 @@ from stitch_action.ci_config.jobs import JobDefinition
 from stitch_action.ci_config.lines import StepReader
 from stitch_action.forges.gitlab.jobs import OWN_JOB_NAME
 from stitch_action.forges.protocol import Variable
+from stitch_action.forges.servers import SERVERS
 from stitch_action.onboarding.channels import secrets_of_channels
 from stitch_action.onboarding.component import ENVIRONMENT
 from stitch_action.onboarding.context import EXAMPLE_BRANCH, DoctorContext
@@ -22,7 +23,7 @@ from stitch_action.onboarding.job_step import examine_step, has_gitlab_step
 from stitch_action.onboarding.replay_forecast import ReplayForecast
 
 TOKEN_REMEDY = "Use an access token with the api scope and the Developer role or above."
-_TOKEN = "STITCH_GITLAB_TOKEN"
+_TOKEN = SERVERS["gitlab"].token_variable
 _SAFE_SETTINGS = f"masked, not protected, and scoped to the environment `{ENVIRONMENT}`"
 
 

@@ -3,13 +3,14 @@
 import gzip
 
 from stitch_action.lifecycle.runs import RunCache
+from stitch_action.results import quietly
 from tests.forges.conftest import break_branch, connect
 
 
 def test_the_last_green_log_is_the_branchs_own_or_else_mains_and_is_fetched_once(sim, forge):
     def green_log(made):
         run = forge.run(str(made.id))
-        runs, job = RunCache(forge, run), forge.jobs(run)[1]
+        runs, job = RunCache(forge, run, quietly, (), None), forge.jobs(run)[1]
         log = runs.green_logs.chunks(run, job)
         asked = len(sim.requests)
         assert (runs.green_logs.chunks(run, job), len(sim.requests)) == (log, asked)
