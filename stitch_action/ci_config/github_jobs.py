@@ -267,7 +267,8 @@ class JobReader:
     def _other_checkouts(self, inputs: Mapping[str, str]) -> tuple[str, ...]:
         if inputs.get("repository") and inputs.get("path"):
             return other_checkouts.repository_commands(inputs)
-        strategy = inputs.get("submodules", "") if self._read(".gitmodules") else ""
+        strategy = inputs.get("submodules", "")
+        strategy = strategy if strategy and self._read(".gitmodules") else ""
         return other_checkouts.submodule_commands(strategy, *other_checkouts.GITHUB)
 
     def _composite(

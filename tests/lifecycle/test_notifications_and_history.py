@@ -13,7 +13,7 @@ import pytest
 
 import stitch_action
 from stitch_action import FixError, FixRequest, GitHubAdapter, GitLabAdapter, StitchAgent
-from tests.lifecycle.team import BUG, RIGHT, UNUSED_IMPORT, Channel
+from tests.lifecycle.team import BUG, RIGHT, TEST, UNUSED_IMPORT, Channel
 from tests.support.repos import Repo, stitch
 
 ADAPTERS = {"github": GitHubAdapter, "gitlab": GitLabAdapter}
@@ -56,6 +56,17 @@ def fix_by_api(team, token=None, **options):
             return await StitchAgent(adapter, **options).fix(request)
 
     return asyncio.run(main())
+
+
+def test_the_agent_takes_few_requests_for_six_jobs_with_one_cause(team, monkeypatch):
+    team.start({f"test{n}": TEST for n in range(6)}).propose(BUG)
+    team.answers(RIGHT)
+    for name, value in team.env.items():
+        monkeypatch.setenv(name, value)
+    pushed = f"refs/heads/{fix_by_api(team).fix_branch}"
+    log = team.forge.log_of_requests
+    push = next(n for n, request in enumerate(log) if pushed in request.refs)
+    assert sum(request.kind == "api" for request in log[:push]) <= 20
 
 
 def test_the_agent_fixes_and_calls_back_on_escalation(any_team):
