@@ -5,22 +5,20 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-import re2
-
-from stitch_action.diagnosis.patterns import matches
 from stitch_action.errors import FixError
 from stitch_action.redaction import MASK
 from stitch_action.repair.context.outline import outline_of
 from stitch_action.repair.context.windows import file_section
 from stitch_action.repair.log_search import LogSearch
 from stitch_action.repair.replies import Reply
-from stitch_action.repair.sources import Hit, Sources, first_rows
+from stitch_action.repair.sources import Sources, first_rows
 from stitch_action.repair.task import Section
 
 MAX_REQUESTS = 8
 MAX_READ_CHARS = 16_000
 MAX_HITS = 40
 MAX_LISTED = 150
+_PLAIN_WORDS = re.compile(r"\w+(\|\w+)*")
 _PART = re.compile(
     r"(.+?)(?::|,? +(?:lines? +)?|#L)(?:(\d{1,9})(?:\s*-\s*L?(\d{1,9}))?|:?([\w.$]+))"
 )
@@ -82,11 +80,13 @@ def _listing(request: str, sources: Sources) -> str:
 def _search(pattern: str, sources: Sources) -> list[Section]:
     # Models write Perl's dialect, which not every git has, and often no pattern at all.
     tries = (("-P", pattern), ("-E", pattern), ("-F", pattern.strip("'\"")))
+    may_show = partial(_tells_no_secret, pattern)
     searches = (
-        sources.search(kind, "-e", text, limit=MAX_HITS + 1) for kind, text in tries if text
+        sources.search(kind, "-e", text, limit=MAX_HITS + 1, only=may_show)
+        for kind, text in tries
+        if text
     )
-    shown = ([h for h in hits if _matches_as_shown(pattern, h, sources)] for hits in searches)
-    hits = next(filter(None, shown), [])
+    hits = next(filter(None, searches), [])
     rows = [f"{hit.path}:{hit.line}: {hit.text}" for hit in hits]
     sources.sent.update(hit.path for hit in hits[:MAX_HITS])
     return [
@@ -94,10 +94,10 @@ def _search(pattern: str, sources: Sources) -> list[Section]:
     ]
 
 
-def _matches_as_shown(pattern: str, hit: Hit, sources: Sources) -> bool:
-    """git searches the real text, so a hit on a masked line could let a model guess the secret."""
-    line = sources.lines(hit.path)[hit.line - 1]  # the hit's text may be cut before its mask
-    try:
-        return MASK not in line or pattern in line or matches(pattern, line)
-    except re2.error:
-        return False
+def _tells_no_secret(pattern: str, line: str) -> bool:
+    """git searches the real text, so a hit on a masked line could confirm a guess at the secret.
+    Such a line is shown only for a plain word in the rest of it, which git is sure to find."""
+    if MASK not in line:
+        return True
+    words = pattern.split("|") if _PLAIN_WORDS.fullmatch(pattern) else []
+    return any(word in part for word in words for part in line.split(MASK))

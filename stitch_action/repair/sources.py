@@ -3,7 +3,7 @@
 import io
 import re
 import tokenize
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -119,7 +119,9 @@ class Sources:
         except (FixError, OSError):
             return []
 
-    def search(self, *grep_arguments: str, limit: int) -> list[Hit]:
+    def search(
+        self, *grep_arguments: str, limit: int, only: Callable[[str], bool] = lambda line: True
+    ) -> list[Hit]:
         """git grep finds the places; their text is then read like any other, so it is masked.
         Code comes before prose."""
         hits: list[Hit] = []
@@ -127,7 +129,7 @@ class Sources:
         for row in sorted(rows, key=lambda row: is_prose(row.partition("\0")[0])):
             path, number, *_ = *row.split("\0"), ""
             lines = self.lines_if_any(path) if number.isdigit() else []
-            if lines and int(number) <= len(lines):
+            if lines and int(number) <= len(lines) and only(lines[int(number) - 1]):
                 hits.append(Hit(path, int(number), shorten(lines[int(number) - 1])))
             if len(hits) == limit:
                 break

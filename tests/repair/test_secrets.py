@@ -67,5 +67,7 @@ def test_a_file_that_the_user_ignores_globally_is_not_sent(broken, tmp_path, set
 def test_a_search_does_not_tell_whether_a_guess_at_a_password_is_right(broken, start):
     secret = password()
     broken.commit({"db.py": f'{start}db_password = "{secret}"\n'})
-    _, sent = run(broken, [f"GREP {secret[:6]}\nGREP db_pass.ord", RIGHT])
-    assert (sent.count("No line matches."), sent.count("db.py:1: ")) == (1, 1)
+    guesses = (secret[:6], f"REDACTED|{secret[:6]}", f'= "\\B|= "{secret[:6]}')
+    searches = "".join(f"GREP {pattern}\n" for pattern in (*guesses, "db_pass"))
+    _, sent = run(broken, [searches, RIGHT])
+    assert (sent.count("No line matches."), sent.count("db.py:1: ")) == (3, 1)
