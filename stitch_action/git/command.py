@@ -22,6 +22,7 @@ _SETTINGS = {
     "core.quotePath": "false",
     "gc.auto": "0",
     "maintenance.auto": "false",
+    "init.defaultRefFormat": "files",  # stitch writes HEAD and packed-refs in its own repositories
     # The user pointed stitch at this folder; in a container it belongs to another uid.
     "safe.directory": "*",
 }
@@ -78,6 +79,11 @@ class Git:
     def commit_of(self, revision: str) -> str | None:
         done = self.attempt("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^0")
         return None if done.returncode else done.stdout.decode().strip()
+
+    def head(self) -> str:
+        """As a HEAD file says it. A repository that keeps its refs in a reftable has none."""
+        branch = self.attempt("symbolic-ref", "-q", "HEAD").stdout.strip()
+        return f"ref: {os.fsdecode(branch)}" if branch else self.commit_of("HEAD") or ""
 
     def file_at(self, revision: str, path: str) -> bytes | None:
         done = self.attempt("cat-file", "blob", f"{revision}:{path}")

@@ -66,7 +66,7 @@ class ScratchCheckout:
         """Gives the folder a `.git` with the HEAD, refs and index of `history`. Without
         `share_objects` it gets a copy of the objects, for a sandbox that hides `history`: of all
         of them, or `only` of that commit."""
-        found = history.paths("objects", "HEAD", "index", "shallow", "info/exclude")
+        found = history.paths("objects", "index", "shallow", "info/exclude")
         if not found:
             return
         objects, *files = found
@@ -88,6 +88,7 @@ class ScratchCheckout:
         for file in (*files, *files[0].parent.glob("sharedindex.*")):
             if file.is_file():
                 shutil.copy2(file, own / ("info" if file.name == "exclude" else "."))
+        (own / "HEAD").write_bytes(os.fsencode(f"{history.head()}\n"))
         if only:
             (own / "shallow").write_text(f"{only}\n")
         else:

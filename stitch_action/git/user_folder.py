@@ -10,7 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from stitch_action.errors import FileChangedError, FixError
-from stitch_action.git.changes import File, FileChange
+from stitch_action.git.changes import FileChange
 from stitch_action.git.command import Git
 from stitch_action.git.files import Stamp, read_file, stamp_of
 from stitch_action.git.journal import Journal, Rollback
@@ -110,8 +110,8 @@ class UserFolder:
             self.notes.append(f"{note}, and may hold stitch's unproven patch.{backups}")
         return rollback
 
-    def _head(self) -> File | None:
-        return read_file(self._git_dir / "HEAD") if self._git_dir else None
+    def _head(self) -> str:
+        return Git(self._journal.root).head()
 
     def _staged(self) -> dict[str, str]:
         """What the index holds for each path. It is read again only when it has been written."""

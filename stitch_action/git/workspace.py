@@ -15,6 +15,7 @@ from stitch_action.git.ignores import with_ignore_rules
 from stitch_action.git.not_source import DEPENDENCY_FOLDERS
 from stitch_action.git.store import ObjectStore
 
+MAX_NAME_BYTES = 255
 Snapshot = NewType("Snapshot", str)  # equal for equal files
 
 
@@ -131,6 +132,8 @@ class Workspace(ABC):
         """Writes through a link, and keeps the mode. None deletes the file."""
         real = self.resolve(path).relative_to(self.root).as_posix()
         old = self._editable(real)
+        if any(folder.is_file() for folder in (self.root / real).parents):
+            raise FixError(f"{path} would lie inside a file.")
         new = None if content is None else File(old.mode if old else REGULAR, content)
         self._put([FileChange.of(real, old, new)])
 
@@ -145,6 +148,8 @@ class Workspace(ABC):
             raise FixError(f"{path} is ignored by git, so no patch can hold it.")
         if size_of(place) > MAX_FILE_BYTES:
             raise FixError(f"{path} is too large to edit.")
+        if any(len(os.fsencode(name)) > MAX_NAME_BYTES for name in place.parts):
+            raise FixError(f"{path} has a name that is too long.")
         try:
             if place.is_dir() and not place.is_symlink():
                 raise FixError(f"{path} is a folder.")

@@ -14,11 +14,14 @@ from pathlib import Path
 import pytest
 
 from stitch_action import CIFixWorkflow
+from stitch_action.checks import Check
 from stitch_action.git import working_copy
 from stitch_action.git.changes import FileChange
 from stitch_action.git.journal import Journal
 from stitch_action.git.scratch import ScratchCheckout
 from stitch_action.git.user_folder import open_user_folder
+from stitch_action.git.working_copy import WorkingCopy
+from stitch_action.sandbox.working_tree import WorkingTreeRunner
 from tests.repair.projects import BROKEN, CALC, RIGHT, UNITTEST, WRONG, edit, returning, tree
 from tests.support.model import BAD_KEY, ScriptedModel
 from tests.support.repos import STITCH, Repo
@@ -371,3 +374,27 @@ def test_a_check_that_rewrites_source_changes_nothing_in_a_dry_run(repo):
     result = repo.stitch("run", "--dry-run", "--check", check, "--output=json").json
     assert (result["status"], result["files_changed"]) == ("fixed", ["a.py"])
     assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("path", ["calc.py/a.py", f"new/{'a' * 300}.py"], ids=["in a file", "long"])
+def test_a_path_that_cannot_be_written_is_asked_about_again(repo, path):
+    repo.commit(BROKEN)
+    assert run(repo, [edit(path, "", "X = 1"), RIGHT]).json["files_changed"] == ["calc.py"]
+
+
+@pytest.mark.real
+def test_a_repository_that_keeps_its_refs_in_a_reftable(tmp_path, monkeypatch):
+    """Needs git 2.47 or later."""
+    (settings := tmp_path / "gitconfig").write_text("[init]\ndefaultRefFormat = reftable\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
+    repo = Repo.create(tmp_path / "repo")
+    sha = repo.commit(BROKEN)
+    repo.git("branch", "other")
+    assert (repo.path / ".git/reftable").exists()
+
+    with WorkingCopy(repo.path) as workspace:
+        asked = "git rev-parse HEAD other"
+        said = WorkingTreeRunner(workspace, None).run(Check("tool", asked), asked)
+    assert said.output.split() == [sha, sha]
+    result = run(repo, [RIGHT], check=meanwhile(repo, "git checkout -q other")).json
+    assert (result["status"], repo.git("status", "--short")) == ("escalate", "")
