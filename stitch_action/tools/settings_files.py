@@ -14,7 +14,8 @@ from stitch_action.errors import FixError
 _INI_NAMES = (".flake8", ".coveragerc", ".pylintrc", "pylintrc", ".editorconfig")
 # tsconfig.json and its kin allow comments and trailing commas.
 _JSON_EXTRAS = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
-_UNREADABLE = (ValueError, configparser.Error, FixError)
+# configparser raises AttributeError for an indented line after a key with no value.
+_UNREADABLE = (ValueError, configparser.Error, AttributeError, FixError)
 
 
 class TextFile(Protocol):

@@ -241,3 +241,7 @@ def test_a_tool_may_fix_a_test_but_not_its_snapshot(rules, now, expected):
     before, after = ({"a.test.js": f'it("a", () => {code});\n'} for code in (was, now))
 
     assert rules(before, after, source="tool") == expected
+
+
+def test_a_settings_file_that_trips_its_parser_still_gets_a_verdict(rules):
+    assert rules({"setup.cfg": "[flake8]\n"}, {"setup.cfg": "[flake8]\nignore\n  E501\n"})
