@@ -130,7 +130,8 @@ class MovedPackages:
         task, found = self._task, dict[str, Move]()
         if self.drift.is_only_change:
             return []
-        logged = task.diagnosis.tool_versions if task.diagnosis else {}
+        versions = task.diagnosis.tool_versions if task.diagnosis else {}
+        logged = {same_package(name): version for name, version in versions.items()}
         moves = [move for move in _moves_of(self._suspect, ecosystem_of) if move.old]
         own = {(move.old, move.new) for move in moves if move.name == "version"}
         for move in (move for move in moves if (move.old, move.new) not in own):

@@ -42,7 +42,7 @@ def summarise(records: Sequence[Record]) -> Summary:
 def _fix_of(record: Record) -> tuple[str, ...]:
     """The failures of one commit share a fix. In CI an incident is a branch, a commit and a
     fingerprint."""
-    return record.repository, *record.incident.split()[:2]
+    return record.repository, *record.incident.split(" ")[:2]
 
 
 def _was_offered(failure: Record) -> bool:
