@@ -1,4 +1,4 @@
-"""Keeps pip, uv, npm and Cargo from releases that came out after the failed job ran."""
+"""Keeps pip, uv, npm, Cargo and Go from releases that came out after the failed job ran."""
 
 import re
 import shlex
@@ -12,6 +12,30 @@ from stitch_action.git.not_source import NEVER_SOURCE
 from stitch_action.sandbox import files
 
 _BLAMES_CUTOFF = re.compile(r"exclude.newer|upload.(date|time)|a date before|--before\b")
+# Go has no such setting, so this stands ahead of it on PATH, and turns `@latest` into a release.
+# Without -retracted, an old Go would read the newest go.mod, and refuse it.
+_GO = r"""#!/bin/sh
+PATH=${PATH%%"${0%/*}":*}${PATH#*"${0%/*}":}
+release_of() {
+  module=$1; cd
+  until releases=$(go list -m -f '{{range .Versions}}{{.}} {{end}}' -versions -retracted "$module")
+    [ -n "$releases" ]
+  do [ "$module" != "${module%/*}" ] || return; module=${module%/*}; done
+  for release in $(printf '%s\n' $releases | grep -v -e - -e + | tac); do
+    published=$(go list -m -f '{{.Time.Unix}}' "$module@$release") || continue
+    [ "$published" -gt CUTOFF ] || { echo "$release"; return; }
+  done
+  false
+}
+for word; do
+  shift
+  case $word in *.*/*@latest)
+    release=$(release_of "${word%@*}" 2>/dev/null) && word=${word%@*}@$release
+  esac
+  set -- "$@" "$word"
+done
+exec go "$@"
+"""
 
 
 def run_as_of(
@@ -40,6 +64,13 @@ def lock_crates_script(cargo: str, time: str) -> str:
         f"RUSTC_BOOTSTRAP=1 {shlex.quote(cargo)} generate-lockfile -Zunstable-options "
         f"--publish-time {moment} && sed -i 's/^version = 4$/version = 3/' \"$lock\""
     )
+
+
+def write_go_shim(folder: Path, time: str) -> None:
+    folder.mkdir(exist_ok=True)
+    seconds = int(datetime.fromisoformat(time).timestamp())
+    (folder / "go").write_text(_GO.replace("CUTOFF", str(seconds)))
+    (folder / "go").chmod(0o755)
 
 
 def is_long_ago(time: str) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 from stitch_action.checks import Check, CommandResult
 from stitch_action.project_files import folder_reader
 from stitch_action.sandbox import environment, host_paths, indexes, shims, steps
-from stitch_action.sandbox.cutoff import has_uv_lock, run_as_of
+from stitch_action.sandbox.cutoff import has_uv_lock, is_long_ago, run_as_of, write_go_shim
 from stitch_action.sandbox.isolation import Isolation
 from stitch_action.sandbox.process import shell_arguments
 from stitch_action.sandbox.toolchains import JobToolchains, toolchain_folders, toolchain_variables
@@ -52,6 +52,10 @@ class JobEnvironment:
         self.path: list[str] = []  # what set-up has put first on PATH
         self.env: dict[str, str] = {}
         self._pythons: set[str] = set()  # the versions that uv could not download
+        self._shims = [machine.shims]
+        if is_long_ago(check.ran_at):
+            self._shims.append(machine.shims / folder.name)
+            write_go_shim(self._shims[-1], check.ran_at)
         read = folder_reader(machine.root)
         self.toolchains = JobToolchains(check, read, self.probe, machine.toolchain_cache)
 
@@ -113,7 +117,7 @@ class JobEnvironment:
 
     def _execute(self, step: Check, settings: Mapping[str, str]) -> CommandResult:
         machine, cwd = self.machine, self.machine.root / step.cwd
-        path = [machine.shims, *self.path, machine.uv.parent, self._home / ".local/bin"]
+        path = [*self._shims, *self.path, machine.uv.parent, self._home / ".local/bin"]
         path += toolchain_folders(self._home)
         path += [*self.toolchains.path, *(top / "node_modules/.bin" for top in (cwd, machine.root))]
         path += [os.environ["PATH"], machine.placeholders]

@@ -165,6 +165,18 @@ def test_a_path_that_was_saved_before_a_compiler_came_leads_to_it(offline, sandb
         ("deno eval 'console.log(6 * 7)'", {"tools": {"deno": ""}}, {}, "42"),
         ("clang++ a.cc && ./a.out", {}, {"a.cc": PRINTS_VERSION}, "Clang 18."),
         ("CXX=clang++ cmake -GNinja -B b && ninja -C b && b/a", {}, CMAKE_PROJECT, "\nClang "),
+        (
+            "clang -fsanitize=address,undefined a.c && echo built",
+            {},
+            {"a.c": "int main() {}"},
+            "built",
+        ),
+        (
+            "go install mvdan.cc/sh/v3/cmd/shfmt@latest && ~/go/bin/shfmt --version",
+            {"tools": {"go": "1.22"}, "ran_at": "2024-03-01T00:00:00Z"},
+            {},
+            "v3.8.0",
+        ),
         ("npm -v", {"tools": {"node": "12"}}, {}, "6."),
         (
             "sudo apt-get install -y libcmocka-dev; gcc a.c $(pkg-config --libs cmocka); ./a.out",
