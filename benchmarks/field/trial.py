@@ -1,5 +1,6 @@
 """All that is tried on one clone."""
 
+import re
 import signal
 import time
 from collections.abc import Iterator
@@ -17,6 +18,10 @@ from benchmarks.registry_proxy import RegistryProxy
 from tests.support.repos import STITCH
 
 BREAKS_TRIED = 2
+# What npm, pnpm and Go say of a mirror that lacks a package, or its dates.
+_NOT_IN_MIRROR = re.compile(
+    r"is not in this registry|Missing time for version|This module version is not available"
+)
 
 
 class OutOfTime(BaseException):
@@ -135,7 +140,8 @@ class Bench:
         finally:
             signal.alarm(0)
             engine = ["container engine"] if attempt.why.startswith("no container engine") else []
-            attempt.refused = [*sorted(set(self.proxy.refused)), *engine]
+            package = ["such package"] if _NOT_IN_MIRROR.search(attempt.why) else []
+            attempt.refused = [*sorted(set(self.proxy.refused)), *engine, *package]
 
 
 def _is_in(project: Project, path: str, content: bytes) -> bool:
