@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from dataclasses import dataclass, field
+from importlib.metadata import version
 
 import yaml
 from click.testing import CliRunner
@@ -21,6 +22,8 @@ BUG = {"shop.py": "def total(prices):\n    return sum(prices) + 1\n", "tax.py": 
 PROJECT = {
     "shop.py": GOOD,
     "ruff.toml": 'lint.select = ["F"]\n',
+    # The release that the simulated CI runs. With no pin, stitch would fetch that of the log's day.
+    "requirements-dev.txt": f"ruff=={version('ruff')}\n",
     "test_shop.py": (
         "import unittest\n\nfrom shop import total\n\n\n"
         "class ShopTest(unittest.TestCase):\n"
