@@ -1,6 +1,5 @@
 """Turns a known tool's check command into its fix command."""
 
-import posixpath
 import re
 import shlex
 from collections.abc import Collection, Iterable, Sequence
@@ -13,7 +12,7 @@ from stitch_action.autofix.project import Project
 from stitch_action.checks import CommandResult
 from stitch_action.sandbox.process import NOT_FOUND
 from stitch_action.shell import UNKNOWN_VALUE, Command
-from stitch_action.shell.command import is_outside
+from stitch_action.shell.command import is_outside, path_from
 from stitch_action.tools import Tool
 from stitch_action.tools.record import ANY_FILE, Fix
 
@@ -205,5 +204,5 @@ def _start_of_file_list(project: Project, command: Command, arguments: Sequence[
 
 
 def _as_operand(path: str, cwd: str) -> str:
-    relative = posixpath.relpath(f"/{path}", f"/{cwd}")
+    relative = path_from(cwd, path)
     return f"./{relative}" if relative.startswith(("-", "@")) else relative

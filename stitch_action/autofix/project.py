@@ -14,6 +14,7 @@ from stitch_action.git.files import MAX_FILE_BYTES, size_of
 from stitch_action.git.workspace import Workspace
 from stitch_action.project_files import decoded
 from stitch_action.shell import UNKNOWN_VALUE, Command, Reading, read_script
+from stitch_action.shell.command import path_from
 from stitch_action.tools import tool_for
 
 
@@ -84,7 +85,7 @@ class Project:
 
     def _entering(self, command: Command) -> str:
         """Shell code that leads from where the check starts to where `command` runs."""
-        folder = posixpath.relpath(f"/{command.cwd}", f"/{self.check.cwd}")
+        folder = path_from(self.check.cwd, command.cwd)
         return "\n".join([f"cd {shlex.quote(f'./{folder}')} || exit", *command.exports()])
 
     def _output_of(self, script: str) -> str:

@@ -1,6 +1,5 @@
 """Brings the lock files beside changed manifests up to date, with their own package managers."""
 
-import posixpath
 import shlex
 from collections.abc import Iterable
 from pathlib import PurePosixPath
@@ -8,6 +7,7 @@ from pathlib import PurePosixPath
 from stitch_action.checks import Check, Runner
 from stitch_action.dependencies.ecosystems import ecosystem_of
 from stitch_action.git.workspace import Workspace
+from stitch_action.shell.command import path_from
 from stitch_action.tools.lock_files import LockFile
 
 
@@ -29,7 +29,7 @@ def refresh_lock_files(
     for folder, lock in locks:
         if not (program := lock.updates and runner.provide(check, lock.updates[0].program, None)):
             return f"{lock.manager}, which writes {lock.name}, cannot be started here."
-        way = posixpath.relpath(f"/{folder}", f"/{check.cwd}")
+        way = path_from(check.cwd, folder)
         tries = " || ".join(each.script(program) for each in lock.updates)
         done = runner.run(check, f"cd {shlex.quote(f'./{way}')}\n{tries}")
         if not done.passed:

@@ -16,6 +16,7 @@ from stitch_action.autofix.versions import environment_of
 from stitch_action.failures import Diagnosis
 from stitch_action.repair.subset import Subset, subset_for
 from stitch_action.shell import UNKNOWN_VALUE, Command, Kind, Reading, syntax
+from stitch_action.shell.command import path_from
 from stitch_action.tools.record import Narrowing
 
 MAX_COMMANDS_TRIED = 5
@@ -174,4 +175,4 @@ def _is_in(path: str, place: str) -> bool:
 
 def _relative(paths: Sequence[str], command: Command) -> list[str]:
     """Go needs the `./`."""
-    return [posixpath.join(".", posixpath.relpath(f"/{p}", f"/{command.cwd}")) for p in paths]
+    return [posixpath.join(".", path_from(command.cwd, p)) for p in paths]

@@ -119,6 +119,11 @@ class UnreadableError(Exception):
     """Says, in a clause, why a command cannot be read."""
 
 
+def path_from(folder: str, path: str) -> str:
+    """The way from a folder to a path, both given from the top of the checkout."""
+    return posixpath.relpath(f"/{path}", f"/{folder}")
+
+
 def is_outside(path: str) -> bool:
     """Whether a result of `Command.path` may lie outside the checkout."""
     return path.startswith(("/", "~", UNKNOWN_VALUE))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from stitch_action.shell.arguments import Arguments, names_and_variables
-from stitch_action.shell.command import UNKNOWN_VALUE, Command, UnreadableError
+from stitch_action.shell.command import UNKNOWN_VALUE, Command, UnreadableError, path_from
 from stitch_action.shell.reader import Reader
 from stitch_action.shell.tasks.make_variables import Variables, split_outside_brackets
 
@@ -63,9 +63,7 @@ class _Makefile:
         self._built: set[str] = set()
 
     def load(self, path: str) -> None:
-        self._variables.assign(
-            "MAKEFILE_LIST", "+=", posixpath.relpath(f"/{path}", f"/{self._variables.where.cwd}")
-        )
+        self._variables.assign("MAKEFILE_LIST", "+=", path_from(self._variables.where.cwd, path))
         lines = iter(re.split(r"(?<!\\)\n", self._reader.text(path)))
         for line, is_sure in self._active(lines):
             if line.startswith("\t") and self._current:

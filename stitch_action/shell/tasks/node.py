@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from stitch_action.project_files import strings_in, table_in
 from stitch_action.shell import syntax
 from stitch_action.shell.arguments import Arguments
-from stitch_action.shell.command import UNKNOWN_VALUE, Command, Kind, UnreadableError
+from stitch_action.shell.command import UNKNOWN_VALUE, Command, Kind, UnreadableError, path_from
 from stitch_action.shell.reader import Reader
 from stitch_action.shell.vocabulary import known_kind
 
@@ -183,7 +183,7 @@ def _packages(reader: Reader, where: Command, selected: Sequence[str]) -> list[C
 
     def is_selected(package: Command) -> bool:
         name = str(reader.data(package.path("package.json")).get("name"))
-        names = (name, name.rpartition("/")[2], posixpath.relpath(package.cwd, top.cwd))
+        names = (name, name.rpartition("/")[2], path_from(top.cwd, package.cwd))
         return any(fnmatchcase(each, glob) for each in names for glob in globs)
 
     return list(filter(is_selected, packages))
