@@ -135,10 +135,12 @@ class Interpreter:
             if path.endswith("bin/activate"):
                 reader.kind |= Kind.ACTIVATE
             else:
-                inner = replace(state.assign("BASH_SOURCE", words[1]), argv=state.argv)
+                argv = (state.argv[0], *(words[2:] or state.argv[1:]))
+                inner = replace(state.assign("BASH_SOURCE", words[1]), argv=argv)
                 outer = state.value("BASH_SOURCE") or ()
                 ends = self.script(reader.text(path), [inner])
                 ends = [end.assign("BASH_SOURCE", *outer) for end in ends]
+                ends = [replace(end, argv=state.argv) if words[2:] else end for end in ends]
                 reader.kind |= Kind.CONTEXT
         return [replace(end, status=ExitStatus.UNSURE) for end in ends]
 

@@ -158,12 +158,13 @@ def without_xargs(words: Sequence[str], piped: str) -> list[str]:
     marker = re.search(r"-I ?(\S+)", options)
     by_line = marker or re.search(r"-\w*[0d]|--null", options)
     items = list(filter(None, re.split(r"[\0\n]" if by_line else r"\s", piped)))
+    started = words[place:] or ["echo"]
     if not marker:
-        return [*(words[place:] or ["echo"]), *items]
+        return [*started, *items]
     inner = " ".join(items) if len(items) == 1 else UNKNOWN_VALUE
     return [
         part
-        for word in words[place:]
+        for word in started
         for part in (items if word == marker[1] else [word.replace(marker[1], inner)])
     ]
 
