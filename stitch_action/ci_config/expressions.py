@@ -66,7 +66,7 @@ def evaluate(expression: str, contexts: Mapping[str, Any]) -> Any:
     reader = _ExpressionParser(tokens[::-1], contexts)
     try:
         result = reader.either()
-    except (ValueError, TypeError, IndexError, RecursionError):
+    except (ValueError, TypeError, IndexError, OverflowError, RecursionError):
         return UNDECIDED
     return UNDECIDED if reader.tokens else result
 
@@ -181,7 +181,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "contains": lambda a, b: _folded(b) in (map(_folded, a) if isinstance(a, list) else _folded(a)),
     "startswith": lambda a, b: _folded(a).startswith(_folded(b)),
     "endswith": lambda a, b: _folded(a).endswith(_folded(b)),
-    "join": lambda items, glue=",": glue.join(
+    "join": lambda items, glue=",": as_text(glue).join(
         map(as_text, items if isinstance(items, list) else [items])
     ),
     "format": _format,

@@ -29,6 +29,7 @@ from stitch_action.errors import FixError
 from stitch_action.git.not_source import is_named_for_packages
 from stitch_action.project_files import read_text
 from stitch_action.shell import Kind
+from stitch_action.shell.command import path_from
 from stitch_action.tools.toolchains import action_versions, matrix_versions, version_in_use
 
 MAX_NESTING = 10
@@ -176,9 +177,10 @@ class JobReader:
             defaults |= as_mapping(as_mapping(level.get("defaults")).get("run"))
         axes = {key: as_text(value) for key, value in job.matrix.items()}
         scope = _Scope(contexts, defaults, home, matrix_versions(axes))
+        steps = tuple(self._steps(spec.get("steps"), scope, 0))
         return replace(
             job,
-            steps=tuple(self._steps(spec.get("steps") or [{}], scope, 0)),
+            steps=steps or tuple(self._steps([{}], scope, 0)),  # one that cannot be read
             image=interpolate(container.get("image"), contexts) or None,
             tools=scope.tools,
             system=system,
@@ -327,7 +329,7 @@ def _script(step: Step, spec: dict[str, Any], contexts: dict[str, Any], checkout
 def _from_checkout(path: str, checkout: str) -> str:
     """A workflow's paths start at the workspace, and the repository may be in a folder of that."""
     path = posixpath.normpath(path.replace(_WORKSPACE, "."))
-    return path if checkout == "." else posixpath.relpath(f"/{path}", f"/{checkout}")
+    return path if checkout == "." else path_from(checkout, path)
 
 
 def _with_env(contexts: dict[str, Any], env: Any) -> dict[str, Any]:

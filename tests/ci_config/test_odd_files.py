@@ -1,5 +1,6 @@
 """Odd values in a CI file hide neither its checks nor its deploys."""
 
+import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from stitch_action.ci_config.discovery import check_for_job, find_checks
 from stitch_action.ci_config.files import CiFiles
 from stitch_action.config.schema import Config
-from tests.ci_config.support import PIPELINE, WORKFLOW
+from tests.ci_config.support import PIPELINE, WORKFLOW, reader
 
 KEYS = """steps run uses with env if name strategy matrix include exclude needs container defaults
     runs-on shell working-directory script extends rules only parallel variables image trigger
@@ -47,3 +48,20 @@ def test_no_shape_crashes(tmp_path_factory, job, more):
         for name in "ab":
             check = check_for_job(read, Config(), *place, name)
             assert check is None or "publish" not in check.run
+
+
+@pytest.mark.parametrize(
+    ("step", "obstacle"),
+    [
+        ({"parallel": []}, "stitch cannot read the step"),
+        ({"wait-all": None}, "stitch cannot read the step"),
+        ({"run": "pytest ${{ join(fromJSON('[1, 2]'), 0) }}"}, ""),
+        ({"run": "pytest ${{ fromJSON('[1]')[fromJSON('1e999')] }}"}, ""),
+    ],
+)
+def test_a_job_of_one_odd_step_still_gives_a_check(step, obstacle):
+    read = reader({WORKFLOW: yaml.dump({"jobs": {"a": {"steps": [step]}}})})
+
+    check = check_for_job(read, Config(), "github", WORKFLOW, "a", whole_job=True)
+
+    assert check.obstacle == obstacle
