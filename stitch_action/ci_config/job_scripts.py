@@ -7,7 +7,7 @@ that these scripts call.
 
 import re
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import groupby
@@ -15,14 +15,13 @@ from operator import or_
 
 from stitch_action.checks import Check
 from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition, Step
-from stitch_action.ci_config.lines import ScriptLine
+from stitch_action.ci_config.lines import CONTEXT, ScriptLine
 from stitch_action.ci_config.replay import check_name, leaves_checkout
-from stitch_action.ci_config.step_values import shell_word
+from stitch_action.ci_config.step_values import exports, shell_word
 from stitch_action.shell import Kind, syntax
 from stitch_action.shell.vocabulary import known_kind
 
 JUDGES = Kind.LINT | Kind.TEST
-CONTEXT = Kind.CONTEXT | Kind.ACTIVATE
 # A value that is known only once the shell has read what the earlier steps handed on.
 _LATE = re.compile(r"\$\{(?!GITHUB_|RUNNER_)")
 _DOWNLOADS = re.compile(r"\b(curl|wget|git clone) [^\n]{0,200}https://")
@@ -155,7 +154,7 @@ def _subshell(lines: Sequence[JobLine], outer: Step) -> str:
     entering = [
         "set -eo pipefail" if step.pipefail else "set -e",
         *(f"unset {name}" for name in outer.env if name not in step.env and _is_own(name)),
-        *_exports(differing),
+        *exports(differing),
         *([_change_folder(step.cwd)] if {step.cwd, outer.cwd} != {"."} else []),
     ]
     return "\n".join(["(", *entering, _joined(lines), ")"])
@@ -181,7 +180,7 @@ def as_check(job: JobDefinition, step: Step, run: str) -> Check:
 def _entering(step: Step) -> list[str]:
     """Shell code for those of a step's variables, and a folder, that a `Check` cannot hold."""
     late = {name: value for name, value in step.env.items() if _LATE.search(value)}
-    return [*_exports(late), *([_change_folder(step.cwd)] if leaves_checkout(step) else [])]
+    return [*exports(late), *([_change_folder(step.cwd)] if leaves_checkout(step) else [])]
 
 
 def _as_context(line: JobLine) -> str:
@@ -190,12 +189,6 @@ def _as_context(line: JobLine) -> str:
 
 def _joined(lines: Sequence[JobLine]) -> str:
     return syntax.join([line.script.statement for line in lines])
-
-
-def _exports(env: Mapping[str, str]) -> list[str]:
-    return [
-        f"export {name}={shell_word(value)}" for name, value in env.items() if name.isidentifier()
-    ]
 
 
 def _change_folder(cwd: str) -> str:

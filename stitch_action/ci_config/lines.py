@@ -12,6 +12,7 @@ from stitch_action.shell import UNKNOWN_VALUE, Kind, Reading, read_lines, syntax
 from stitch_action.shell.arguments import Arguments
 
 NEVER_RUN = Kind.UNKNOWN | Kind.DEPLOY
+CONTEXT = Kind.CONTEXT | Kind.ACTIVATE
 _HANDED_ON = re.compile(r"""echo +(["']?)(.+)\1 *>> *"?\$\{?GITHUB_(ENV|PATH)\}?"?""")
 _USES_ARTIFACT = re.compile(r"\bdist/|\bcoverage (combine|report)|\bartifacts?/")
 _LOOKS_AT_GIT = re.compile(r"\bgit (diff|status)")
@@ -35,7 +36,7 @@ class ScriptLine:
     def can_fail(self) -> bool:
         """False for a line such as `cd` or `echo`, which is no reason for a step to fail."""
         if self.kind:
-            return bool(self.kind & ~(Kind.CONTEXT | Kind.ACTIVATE))
+            return bool(self.kind & ~CONTEXT)
         return not re.match(r"(echo|printf|true)\b[^|]*$", self.statement.text)
 
     @property

@@ -3,12 +3,14 @@
 import posixpath
 import re
 import shlex
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from stitch_action.checks import Check
 from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition, Step
 from stitch_action.ci_config.lines import (
+    CONTEXT,
     NEVER_RUN,
     StepLines,
     StepReader,
@@ -16,9 +18,8 @@ from stitch_action.ci_config.lines import (
     unknown_in,
     with_earlier_rewrites,
 )
+from stitch_action.ci_config.step_values import exports
 from stitch_action.shell import Kind, syntax
-
-_CONTEXT = Kind.CONTEXT | Kind.ACTIVATE
 
 
 def check_of_failure(job: JobDefinition, reader: StepReader, step_name: str, command: str) -> Check:
@@ -45,29 +46,32 @@ def check_of_failure(job: JobDefinition, reader: StepReader, step_name: str, com
         return Check(job.name, "false", tools=job.tools, obstacle=job.obstacle or reason)
     chosen = [with_earlier_rewrites(parts, p) for p in places]
     checks = [check_from_lines(job, part, wanted, NEVER_RUN) for part in chosen]
-    setup = setup_of(job, parts[: places[0]], Kind.INSTALL | Kind.FILES | Kind.BUILD)
-    setup += setup_of(
-        job, parts[places[0] : places[-1] + 1], (Kind.INSTALL | Kind.FILES) & ~wanted, wanted
-    )
+    earlier, own = parts[: places[0]], parts[places[0] : places[-1] + 1]
+    setup = setup_of(job, earlier, Kind.INSTALL | Kind.FILES | Kind.BUILD)
+    setup += setup_of(job, own, (Kind.INSTALL | Kind.FILES) & ~wanted, wanted)
     obstacles = [_job_obstacle(job, parts[: places[-1]]), *(check.obstacle for check in checks)]
     later = later_checks(job, parts[places[-1] + 1 :], setup)
     check = _merge(checks)
     is_test = any(part.has(Kind.TEST) for part in chosen)
-    if is_test and (builds := list(_rebuilds(job, parts[: places[0]]))):
+    if is_test and (builds := [*_rebuilds(job, earlier), *_rebuilds(job, own, wanted)]):
         check = replace(_merge([*builds, *checks]), failed_lines=check.run, pipefail=check.pipefail)
     obstacle = next(filter(None, obstacles), "")
     return replace(check, name=job.name, setup=setup, later=later, obstacle=obstacle)
 
 
-def _rebuilds(job: JobDefinition, earlier: Sequence[StepLines]) -> Iterator[Check]:
+def _rebuilds(
+    job: JobDefinition, parts: Sequence[StepLines], in_check: Kind = Kind.NOTHING
+) -> Iterator[Check]:
     """Tests must see a patch, so what they run is copied or built again before them."""
-    for part in earlier:
+    for part in parts:
         step = replace(part.step, optional=False)
         lines = tuple(ln for ln in part.lines if ln.copies_project or not ln.kind & Kind.INSTALL)
-        for copy in setup_of(job, [StepLines(step, lines)], Kind.INSTALL):
-            # Without a private index's password it fails, and leaves the unpatched copy.
-            yield replace(copy, run=f"(\n{copy.run}\n) || true")
-        yield from setup_of(job, [StepLines(step, part.lines)], Kind.BUILD)
+        for copy in setup_of(job, [StepLines(step, lines)], Kind.INSTALL, in_check):
+            # It gets no index's password, so it fails the check only if it has passed before.
+            mark = f'"$RUNNER_TEMP/passed.{zlib.crc32(ascii(copy).encode())}"'
+            run = f"if (\n{copy.run}\n); then true > {mark}; else test ! -f {mark}; fi"
+            yield replace(copy, run=run)
+        yield from setup_of(job, [StepLines(step, part.lines)], Kind.BUILD, in_check)
 
 
 def failed_places(steps: Sequence[Step], step_name: str, command: str) -> list[int]:
@@ -115,7 +119,7 @@ def check_from_lines(job: JobDefinition, part: StepLines, wanted: Kind, refused:
     unbroken = False
     for place, line in enumerate(part.lines):
         text, lacking = line.statement.text, unknown_in(line, step)
-        is_context = bool(line.kind & _CONTEXT) and not line.kind & ~_CONTEXT and place < last
+        is_context = bool(line.kind & CONTEXT) and not line.kind & ~CONTEXT and place < last
         is_verdict = not line.kind and gives_verdict(text)
         if not allowed[place] or not (line.kind & wanted or is_context or (is_verdict and kept)):
             unbroken = unbroken and line.statement.chained
@@ -151,11 +155,12 @@ def _merge(checks: Sequence[Check]) -> Check:
     alike = all((c.cwd, c.env) == (first.cwd, first.env) and "cd " not in c.run for c in checks)
     if len(checks) == 1 or alike:
         return replace(first, run="\n".join(check.run for check in checks))
+    shared = {k: v for k, v in first.env.items() if all(c.env.get(k) == v for c in checks)}
     scripts = []
     for check in checks:
-        exports = [f"export {shlex.quote(f'{name}={value}')}" for name, value in check.env.items()]
-        scripts.append("\n".join(["(", f"cd {shlex.quote(check.cwd)}", *exports, check.run, ")"]))
-    return replace(first, run="\n".join(scripts), cwd=".", env={})
+        own = exports({name: value for name, value in check.env.items() if name not in shared})
+        scripts.append("\n".join(["(", f"cd {shlex.quote(check.cwd)}", *own, check.run, ")"]))
+    return replace(first, run="\n".join(scripts), cwd=".", env=shared)
 
 
 def job_needs(job: JobDefinition) -> str:

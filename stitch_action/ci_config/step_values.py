@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition, Step
@@ -45,6 +45,12 @@ def with_own_files(step: Step, place: int) -> Step:
     start = f"${{RUNNER_STEPS}}/{place:04}"
     output = f"{start}.output.{_outputs_of(step.id)}"
     return replace(step, env={**step.env, "GITHUB_ENV": f"{start}.env.", "GITHUB_OUTPUT": output})
+
+
+def exports(env: Mapping[str, str]) -> list[str]:
+    return [
+        f"export {name}={shell_word(value)}" for name, value in env.items() if name.isidentifier()
+    ]
 
 
 def shell_word(value: str) -> str:

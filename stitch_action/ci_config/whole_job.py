@@ -6,16 +6,9 @@ from dataclasses import replace
 
 from stitch_action.checks import Check
 from stitch_action.ci_config.deploys import is_named_for_deploying, step_is_named_for_deploying
-from stitch_action.ci_config.job_scripts import (
-    CONTEXT,
-    JUDGES,
-    JobLine,
-    as_check,
-    check_script,
-    setup_steps,
-)
+from stitch_action.ci_config.job_scripts import JUDGES, JobLine, as_check, check_script, setup_steps
 from stitch_action.ci_config.jobs import UNKNOWN, JobDefinition, Step
-from stitch_action.ci_config.lines import StepLines, StepReader
+from stitch_action.ci_config.lines import CONTEXT, StepLines, StepReader
 from stitch_action.ci_config.replay import failed_places, later_checks
 from stitch_action.ci_config.step_values import as_runnable, with_own_files
 from stitch_action.shell import Kind

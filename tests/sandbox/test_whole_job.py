@@ -120,6 +120,62 @@ def test_known_steps_alone_never_test_a_stale_build(replay, checkout):
     assert not run().passed
 
 
+BACKEND = """import os, zipfile
+def build_wheel(folder, *_, **__):
+    assert PRECONDITION
+    compile(open("source").read(), "source", "exec")
+    with zipfile.ZipFile(f"{folder}/a-1-py3-none-any.whl", "w") as wheel:
+        wheel.write("source", "a.py")
+        wheel.writestr("a-1.dist-info/METADATA", "Metadata-Version: 2.1\\nName: a\\nVersion: 1")
+        wheel.writestr("a-1.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true")
+        wheel.writestr("a-1.dist-info/RECORD", "")
+    return "a-1-py3-none-any.whl"
+"""
+
+
+def installed_project(precondition="True"):
+    return {
+        "pyproject.toml": "[build-system]\nrequires = []\n"
+        "build-backend = 'backend'\nbackend-path = ['.']\n",
+        "backend.py": BACKEND.replace("PRECONDITION", precondition),
+        "source": "print('one')\n",
+    }
+
+
+@pytest.mark.parametrize("scripts", [["pip install .", "TEST"], ["pip install .\nTEST"]])
+def test_known_steps_alone_never_test_a_stale_install(replay, checkout, scripts):
+    steps = [{"run": script.replace("TEST", "python -m doctest use")} for script in scripts]
+    files = installed_project() | {"use": ">>> import a\ntwo\n"}
+    problem, run = replay({"steps": steps}, files=files, tried=False)
+    assert (problem, run().passed) == ("", False)
+
+    checkout.write({"source": "print('two')\n"})
+    assert run().passed
+
+    checkout.write({"source": "print(\n"})
+    assert "SyntaxError" in run().output
+    assert not run().passed
+
+
+def test_an_install_that_only_set_up_can_do_does_not_fail_the_check(replay, checkout):
+    steps = [{"run": "pip install ."}, {"run": "python -m doctest use"}]
+    files = installed_project("not os.path.exists('locked')") | {"use": ">>> import a\none\n"}
+    problem, run = replay({"steps": steps}, files=files, tried=False)
+    checkout.write({"locked": ""})
+
+    assert (problem, run().passed) == ("", True)
+
+
+def test_a_repeated_build_leaves_each_step_its_variables(replay):
+    own = {"DATA": "${{ github.workspace }}/README", "no-name": "1"}
+    steps = [{"run": "make -s build"}, {"name": "It", "run": "make test", "env": own}]
+    job = {"env": {"SHARED": "$GITHUB_WORKSPACE/README"}, "steps": steps}
+    makefile = "build:\n\t@cat $$SHARED\ntest:\n\t@cat $$DATA\n"
+    problem, run = replay(job, "It", files={"Makefile": makefile}, tried=False)
+
+    assert (problem, run().output) == ("", "A project\n" * 2)
+
+
 def test_a_check_in_a_folder_that_a_repeated_step_makes(replay, checkout):
     steps = [
         {"run": "nvm use --silent node; mkdir out; cp README out"},
