@@ -76,6 +76,7 @@ class JobEnvironment:
         """Runs a step that may install packages."""
         script = re.sub(r"(?<![\w/])python[\d.]* -\w*m pip install\b", "pip install", step.run)
         script = re.sub(r"(pip (?:install|sync)\b.*?) --(?:system|user)\b", r"\1", script)
+        script = _RUSTUP_INSTALLER.sub("true", script)
         for folder, own in _ROOTS_FOLDERS.items():
             script = re.sub(rf"(?<![^\s=:]){folder}(?![\w.-])", str(self._home / own), script)
         step, is_locked = replace(step, run=script), has_uv_lock(self.machine.root)
@@ -132,6 +133,5 @@ class JobEnvironment:
         }
         env = environment.overlay(base, step.env)
         env.pop("UV_SYSTEM_PYTHON", None)
-        script = _RUSTUP_INSTALLER.sub("true", step.run)
-        arguments = shell_arguments(step, self.toolchains.prelude + script)
+        arguments = shell_arguments(step, self.toolchains.prelude + step.run)
         return machine.isolation.run(arguments, cwd, env, machine.time_limit)
