@@ -129,6 +129,7 @@ class JobEnvironment:
             **settings,
             **self.env,
             "PATH": os.pathsep.join(map(str, path)),
+            "TOOLCHAIN_PATH": os.pathsep.join(self.toolchains.path),
             "RUSTUP_HOME": host_paths.rustup_home(),
         }
         env = environment.overlay(base, step.env)

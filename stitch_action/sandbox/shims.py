@@ -36,9 +36,11 @@ _SCRIPTS = {
     "sudo": 'while [ "${1#-}" != "$1" ]; do shift; done\nexec env "$@"',
     **dict.fromkeys(("apt", "apt-get", "apk", "dnf", "yum", "brew"), "true"),
 }
-# CMake and configure remember its path, so it hands over to the program once that is installed.
+# CMake and configure remember its path, and a job may save its PATH, so it hands over to the
+# program once that is installed.
 # pip asks for rustc's version only to name it in its requests.
-_PLACEHOLDER = """found=$(command -v "${0##*/}") && [ "$found" != "$0" ] && exec "$found" "$@"
+_PLACEHOLDER = """PATH=${TOOLCHAIN_PATH:+$TOOLCHAIN_PATH:}$PATH
+found=$(command -v "${0##*/}") && [ "$found" != "$0" ] && exec "$found" "$@"
 [ "${0##*/} $*" = "rustc --version" ] || : > "${0%/*}/../called-${0##*/}"
 echo "${0##*/}: command not found" >&2
 exit 127"""

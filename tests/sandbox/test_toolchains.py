@@ -177,6 +177,7 @@ def test_a_path_that_was_saved_before_a_compiler_came_leads_to_it(offline, sandb
             {},
             "v3.8.0",
         ),
+        ("[ -f path ] || echo $PATH > path; PATH=$(cat path); sh a", {}, {"a": "jq -n 7"}, "7"),
         ("npm -v", {"tools": {"node": "12"}}, {}, "6."),
         (
             "sudo apt-get install -y libcmocka-dev; gcc a.c $(pkg-config --libs cmocka); ./a.out",
