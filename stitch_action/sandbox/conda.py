@@ -48,16 +48,16 @@ async def install(
     platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
     found = await gateway.query(channels, platforms, packages[:1], recursive=False)
     builds = [r for records in found for r in records if re.fullmatch(r"[\d.]+", str(r.version))]
+    releases = {str(each.version) for each in builds}
+    if not releases:
+        sys.exit(f"conda-forge has no {packages[0]} for {platforms[0]}")
     if time:
         cutoff, goal = datetime.fromisoformat(time), _numbers(wanted)
         fitting = (each for each in builds if _numbers(str(each.version))[: len(goal)] == goal)
         builds = [each for each in fitting if (each.timestamp or cutoff) <= cutoff] or builds
-    releases = {str(each.version) for each in builds}
-    if not releases:
-        sys.exit(f"conda-forge has no {packages[0]} for {platforms[0]}")
+    version = nearest(wanted, {str(each.version) for each in builds})
     machine = rattler.VirtualPackage.detect()
     for tries_left in reversed(range(min(len(releases), MAX_TRIES))):
-        version = nearest(wanted, releases)
         prefix = cache / f"{packages[0]}-{version}"
         with FileLock(f"{prefix}.lock"):
             if (prefix / ".installed").exists():
@@ -70,6 +70,7 @@ async def install(
                 if not tries_left:
                     raise
                 releases.remove(version)
+                version = nearest(wanted, releases)  # of any date
                 continue
             with FileLock(cache / "packages.lock"):
                 await rattler.install(

@@ -167,7 +167,7 @@ def test_a_path_that_was_saved_before_a_compiler_came_leads_to_it(offline, sandb
         ("CXX=clang++ cmake -GNinja -B b && ninja -C b && b/a", {}, CMAKE_PROJECT, "\nClang "),
         (
             "clang -fsanitize=address,undefined a.c && echo built",
-            {},
+            {"ran_at": "2024-06-15T00:00:00Z"},
             {"a.c": "int main() {}"},
             "built",
         ),

@@ -262,8 +262,8 @@ TOOLCHAINS = (
     Toolchain(
         "clang",
         "clang clang++",
-        # compiler-rt holds the sanitizers. An older Clang cannot read the newest GCC's headers.
-        "clangxx clang compiler-rt gxx=13",
+        # With sanitizers and coverage tools. An older Clang cannot read the newest GCC's headers.
+        "clangxx clang compiler-rt llvm-tools gxx=13",
         needs="gcc",
         on_runners=True,
         default="18",  # as on ubuntu-24.04; each release adds warnings that -Werror makes fatal
