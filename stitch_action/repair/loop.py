@@ -220,14 +220,17 @@ class RepairLoop:
 
     def _offer_for_review(self, done: ToolFix) -> FixResult | None:
         """New expectations that the project's own tools wrote need no model, unless a maintainer
-        has asked for one. Any other patch for review waits, in case no better one is found."""
+        has asked for one or the author wrote the old ones. Any other patch for review waits, in
+        case no better one is found."""
         if not done.rejection:
             return None
         self._model.tried.append(f"The project's own tools: {done.rejection.reason}")
         if not done.held_back:
             return None
         self._report.remember_tools(done.held_back, done.rejection)
-        is_enough = done.rejection.changes_only_tests and not self._task.hints
+        is_enough = done.rejection.changes_only_tests and not (
+            self._task.hints or self._reverts.overwrites_new_expectations(done.held_back.tree)
+        )
         return self._report.for_review if is_enough else None
 
     def _ask_model(self) -> FixResult:

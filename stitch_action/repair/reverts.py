@@ -1,4 +1,4 @@
-"""Finds what a model's patch undoes of the change under suspicion.
+"""Finds what a patch undoes of the change under suspicion.
 
 Putting the old code back makes any old test pass, so passing checks cannot tell that it is right.
 Code is compared statement by statement, without its comments and layout.
@@ -42,6 +42,25 @@ class Reverts:
             edited = set(patch.paths(patch.after_fixers))
             self._found[patch.now] = _find(self._suspect, patch, edited) if edited else None
         return self._found[patch.now]
+
+    def overwrites_new_expectations(self, tree: Snapshot) -> bool:
+        """Whether `tree` loses lines that a change to tests alone has added. They say what its
+        author wants of the code."""
+        suspect, patch = self._suspect, self._patch
+        lost = {
+            each.path: _lines_added(each.after, each.before)
+            for each in patch.workspace.changes(patch.now, tree)
+        }
+        return any(
+            lost[written.path] & _lines_added(written.before, written.after)
+            for change in suspect.authors_work or filter(None, [suspect.change])
+            if not _beside_tests(change)
+            for written in suspect.files(change, sorted(lost.keys() & change.paths))
+        )
+
+
+def _lines_added(old: bytes | None, new: bytes | None) -> Counter[bytes]:
+    return Counter((new or b"").splitlines()) - Counter((old or b"").splitlines())
 
 
 def _find(suspect: Suspect, patch: PatchState, edited: set[str]) -> Revert | None:
@@ -116,10 +135,13 @@ def _undoes_all(suspect: Suspect, change: Change, edited: set[str], patch: Patch
 
 def _source_in(change: Change) -> list[str]:
     """Its source code. Where it has none, its settings and data; else whatever it has."""
-    edits = [Edit(FileChange(path, None, None)) for path in change.paths]
-    rest = [e.path for e in edits if not (e.is_test or e.is_test_data or is_prose(e.path))]
-    written = [path for path in rest if not is_generated(path, b"")]
+    written = [path for path in _beside_tests(change) if not is_generated(path, b"")]
     return list(filter(is_source_code, written)) or written or change.paths
+
+
+def _beside_tests(change: Change) -> list[str]:
+    edits = [Edit(FileChange(path, None, None)) for path in change.paths]
+    return [e.path for e in edits if not (e.is_test or e.is_test_data or is_prose(e.path))]
 
 
 def _code_lines(path: str, content: bytes | None) -> list[_Line]:

@@ -33,6 +33,23 @@ def test_with_a_hint_the_model_goes_first(repo):
     assert (done.outcome, done.result.files_changed) == (("fixed", "local"), ["greet.py"])
 
 
+@pytest.mark.parametrize(
+    ("change", "patched"),
+    [
+        ({"__snapshots__/greet.snap": "Hello\n"}, "greet.py"),
+        ({**GOLDEN, "greet.py": "print('Hi')  # now short\n"}, "__snapshots__/greet.snap"),
+    ],
+    ids=["the snapshot alone", "with source"],
+)
+def test_a_snapshot_that_the_author_has_just_written_says_what_the_code_must_do(
+    repo, change, patched
+):
+    repo.commit(GOLDEN | {"__snapshots__/greet.snap": "Hi\n"})
+    repo.write(change)
+    replies = ['{"error_type": "logic_error", "confidence": 1}', edit("greet.py", "Hi", "Hello")]
+    assert repair(repo, replies, [COMPARE]).result.files_changed == [patched]
+
+
 def javascript(runner, script, head):
     test = f"{head}test('file', () => {{\n  expect(greet()).toMatchSnapshot();\n}});\n"
     inline = "test('inline', () => {\n  expect(greet()).toMatchInlineSnapshot();\n});\n"
