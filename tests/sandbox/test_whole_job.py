@@ -145,11 +145,12 @@ def installed_project(precondition="True"):
 @pytest.mark.parametrize("scripts", [["pip install .", "TEST"], ["pip install .\nTEST"]])
 def test_known_steps_alone_never_test_a_stale_install(replay, checkout, scripts):
     steps = [{"run": script.replace("TEST", "python -m doctest use")} for script in scripts]
-    files = installed_project() | {"use": ">>> import a\ntwo\n"}
+    files = installed_project() | {"use": ">>> import a\nthree\n"}
     problem, run = replay({"steps": steps}, files=files, tried=False)
     assert (problem, run().passed) == ("", False)
 
-    checkout.write({"source": "print('two')\n"})
+    # Of another length: within one second, Python tells a stale .pyc by nothing else.
+    checkout.write({"source": "print('three')\n"})
     assert run().passed
 
     checkout.write({"source": "print(\n"})
