@@ -1,6 +1,7 @@
 import gc
 import os
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
@@ -28,8 +29,9 @@ def clean_environment(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
         if name.startswith(FOREIGN_PREFIXES) or name in ("CI", "DEBUG", "PYTHONDONTWRITEBYTECODE"):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("STITCH_HISTORY_PATH", str(tmp_path_factory.mktemp("history") / "db"))
-    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path_factory.getbasetemp()}/no-engine.sock")
+    base = tmp_path_factory.getbasetemp()
+    monkeypatch.setenv("STITCH_HISTORY_PATH", f"{base}/{uuid.uuid4()}.db")
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{base}/no-engine.sock")
     monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
     monkeypatch.setattr(held, "_held", set())  # one test's secrets would be masked in the next
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
