@@ -141,6 +141,7 @@ class Bench:
             signal.alarm(0)
             engine = ["container engine"] if attempt.why.startswith("no container engine") else []
             package = ["such package"] if _NOT_IN_MIRROR.search(attempt.why) else []
+            # The table shows each as "no ...".
             attempt.refused = [*sorted(set(self.proxy.refused)), *engine, *package]
 
 

@@ -180,7 +180,8 @@ class JobReader:
         steps = tuple(self._steps(spec.get("steps"), scope, 0))
         return replace(
             job,
-            steps=steps or tuple(self._steps([{}], scope, 0)),  # one that cannot be read
+            # A job with no steps gets one that cannot be read.
+            steps=steps or tuple(self._steps([{}], scope, 0)),
             image=interpolate(container.get("image"), contexts) or None,
             tools=scope.tools,
             system=system,

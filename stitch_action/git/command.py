@@ -81,7 +81,7 @@ class Git:
         return None if done.returncode else done.stdout.decode().strip()
 
     def head(self) -> str:
-        """As a HEAD file says it. A repository that keeps its refs in a reftable has none."""
+        """`ref: BRANCH` or a commit, as in a HEAD file. With a reftable, that file is a dummy."""
         branch = self.attempt("symbolic-ref", "-q", "HEAD").stdout.strip()
         return f"ref: {os.fsdecode(branch)}" if branch else self.commit_of("HEAD") or ""
 

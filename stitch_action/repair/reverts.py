@@ -48,19 +48,19 @@ class Reverts:
         author wants of the code."""
         suspect, patch = self._suspect, self._patch
         lost = {
-            each.path: _lines_added(each.after, each.before)
+            each.path: _lines_in(each.before) - _lines_in(each.after)
             for each in patch.workspace.changes(patch.now, tree)
         }
         return any(
-            lost[written.path] & _lines_added(written.before, written.after)
+            lost[written.path] & (_lines_in(written.after) - _lines_in(written.before))
             for change in suspect.authors_work or filter(None, [suspect.change])
-            if not _beside_tests(change)
+            if not _non_test_paths(change)
             for written in suspect.files(change, sorted(lost.keys() & change.paths))
         )
 
 
-def _lines_added(old: bytes | None, new: bytes | None) -> Counter[bytes]:
-    return Counter((new or b"").splitlines()) - Counter((old or b"").splitlines())
+def _lines_in(content: bytes | None) -> Counter[bytes]:
+    return Counter((content or b"").splitlines())
 
 
 def _find(suspect: Suspect, patch: PatchState, edited: set[str]) -> Revert | None:
@@ -135,11 +135,12 @@ def _undoes_all(suspect: Suspect, change: Change, edited: set[str], patch: Patch
 
 def _source_in(change: Change) -> list[str]:
     """Its source code. Where it has none, its settings and data; else whatever it has."""
-    written = [path for path in _beside_tests(change) if not is_generated(path, b"")]
+    written = [path for path in _non_test_paths(change) if not is_generated(path, b"")]
     return list(filter(is_source_code, written)) or written or change.paths
 
 
-def _beside_tests(change: Change) -> list[str]:
+def _non_test_paths(change: Change) -> list[str]:
+    """Test data and prose are left out too."""
     edits = [Edit(FileChange(path, None, None)) for path in change.paths]
     return [e.path for e in edits if not (e.is_test or e.is_test_data or is_prose(e.path))]
 

@@ -12,9 +12,10 @@ from stitch_action.git.not_source import NEVER_SOURCE
 from stitch_action.sandbox import files
 
 _BLAMES_CUTOFF = re.compile(r"exclude.newer|upload.(date|time)|a date before|--before\b")
-# Go has no such setting, so this stands ahead of it on PATH, and turns `@latest` into a release.
+# Go has no setting for a cutoff, so this stands ahead of it on PATH. It takes itself off PATH, and
+# turns each `PACKAGE@latest` into the last stable release of its module before the cutoff.
 # Without -retracted, an old Go would read the newest go.mod, and refuse it.
-_GO = r"""#!/bin/sh
+_GO_SHIM = r"""#!/bin/sh
 PATH=${PATH%%"${0%/*}":*}${PATH#*"${0%/*}":}
 release_of() {
   module=$1; cd
@@ -69,7 +70,7 @@ def lock_crates_script(cargo: str, time: str) -> str:
 def write_go_shim(folder: Path, time: str) -> None:
     folder.mkdir(exist_ok=True)
     seconds = int(datetime.fromisoformat(time).timestamp())
-    (folder / "go").write_text(_GO.replace("CUTOFF", str(seconds)))
+    (folder / "go").write_text(_GO_SHIM.replace("CUTOFF", str(seconds)))
     (folder / "go").chmod(0o755)
 
 
