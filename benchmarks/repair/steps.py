@@ -18,9 +18,10 @@ MAX_LINT_STEPS = 3
 
 
 def test_steps(project: Project) -> list[Place]:
-    """At most one: preferably in the main job, and not a test of types alone."""
+    """At most one: preferably in the main job, and not a test of types alone.
+    A build may be what runs the tests, as `mvn package` does."""
     main = project.main_job and project.main_job.job.key
-    steps = _steps(project, Kind.TEST)
+    steps = _steps(project, Kind.TEST) or _steps(project, Kind.BUILD)
     return sorted(steps, key=lambda place: ("type" in place.command, place.job.key != main))[:1]
 
 
