@@ -31,7 +31,8 @@ _ESCAPE = re.compile(
 )
 _PROGRESS = re.compile(rb"[0-9](?: ?(?:%|[kKMG]i?B)|/[0-9])")
 _CONTROL = bytes(set(range(32)) - set(b"\t\n\r\x1b")) + b"\x7f"
-_REPLACEMENTS = {"\ufeff".encode(): b"", b"^[[": b"\x1b[", b"\r\r\n": b"\n", b"\r\n": b"\n"}
+_REPLACEMENTS = {"\ufeff".encode(): b"", b"^[[": b"\x1b["}
+_LINE_END = re.compile(rb"\r\r{0,2}\n")
 
 
 def read_blocks(log: Log) -> Iterator[bytes]:
@@ -99,7 +100,8 @@ def _clean(block: bytes) -> bytes:
     for old, new in _REPLACEMENTS.items():
         if old[0] in block:
             block = block.replace(old, new)
-    block = block.rstrip(b"\r")
+    if b"\r" in block:
+        block = _LINE_END.sub(b"\n", block).rstrip(b"\r")
     if b"\t" in block and b"\t20" in block:
         block = _LAST_OF_JOB.sub(rb"\g<0>\n" + JOB_END.encode(), block)
         block = _JOB_AND_STEP.sub(b"\n", block)

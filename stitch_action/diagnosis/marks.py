@@ -30,16 +30,21 @@ class Mark:
 def marks_of_each(texts: Sequence[str]) -> dict[int, list[Mark]]:
     """By the line's number. A line with no mark is left out."""
     lines, marks = [text.encode() for text in texts], defaultdict[int, list[Mark]](list)
-    for group in (*_SAMPLED, _qualifiers):
+    for group in (_reports, _errors_and_facts, _environment, _qualifiers):
         for number, found in _pattern_set(group).labelled(lines):
             marks[number] += found
     return marks
 
 
 def reasons_to_keep(blocks: Sequence[bytes]) -> list[list[Mark]]:
-    """For each block. One set reads them all before the next, to stay in the processor's cache."""
-    by_set = [[*map(_pattern_set(group).labels, blocks)] for group in _SAMPLED]
-    return [[*chain(*found)] for found in zip(*by_set, strict=True)]
+    """For each block, with at least one of its signals if it has any. One set reads all the blocks
+    before the next, to stay in the processor's cache."""
+    reports = [*map(_pattern_set(_reports).labels, blocks)]
+    others = [*map(_pattern_set(_errors_and_facts).labels, blocks)]
+    for block, marks in zip(blocks, others, strict=True):
+        if not any(mark.reason == "signal" for mark in marks):
+            marks += _pattern_set(_environment).labels(block)
+    return [[*chain(*found)] for found in zip(reports, others, strict=True)]
 
 
 def tallies_in(text: str) -> list[Mark]:
@@ -85,6 +90,3 @@ def _qualifiers() -> Iterator[Mark]:
     yield from (Mark("warning", pattern, None) for pattern in errors.WARNING)
     yield from (Mark("failed task", pattern, None) for pattern in facts.FAILED_TASKS)
     yield from (Mark("library frame", pattern, None) for pattern in errors.LIBRARY_FRAME)
-
-
-_SAMPLED = (_reports, _errors_and_facts, _environment)  # every byte of a log goes through these

@@ -50,6 +50,26 @@ def sample(blocks: Iterable[bytes], baseline: Baseline | None) -> str:
     return b"".join(parts).decode(errors="replace").removeprefix("\n")
 
 
+class _GitHubSteps:
+    """Follows which blocks belong to a step that failed. Only there are reports read."""
+
+    def __init__(self) -> None:
+        self._start = 0  # of the present step
+        self._last_errors: dict[int, int] = {}  # by the step's start
+        self._has_verdict = False
+
+    def follow(self, number: int, kinds: set[str]) -> None:
+        self._has_verdict |= "github exit" in kinds
+        if "github error" in kinds:
+            self._last_errors[self._start] = number
+        if "github step" in kinds:
+            self._start = number
+
+    def may_have_failed(self, number: int) -> bool:
+        failed = self._last_errors.items()
+        return not self._has_verdict or any(first <= number <= last for first, last in failed)
+
+
 class _Sampler:
     def __init__(self, baseline: Baseline | None) -> None:
         self._baseline = baseline
@@ -58,14 +78,20 @@ class _Sampler:
         self._last_starts: dict[Mark, NumberedBlock] = {}
         self._candidates: dict[KeepReason, list[_Candidate]] = {reason: [] for reason in _QUOTAS}
         self._awaiting_next: list[_Candidate] = []
+        self._steps = _GitHubSteps()
         self._marks_seen: Counter[Mark] = Counter()
+        self._reports_seen: Counter[Mark] = Counter()  # since a step or a command last started
         self._shapes_seen: set[int] = set()
 
     def consider(self, numbered: NumberedBlock, marks: list[Mark]) -> None:
         number, block = numbered
         self._recent.append(numbered)
+        self._steps.follow(number, {mark.kind for mark in marks})
         if number < _HEAD_BLOCKS:
             self._head.append(numbered)
+        starts = [mark for mark in marks if mark.reason == "start"]
+        if starts:  # what came before may have passed, however much it reported
+            self._reports_seen.clear()
         while self._awaiting_next:
             self._awaiting_next.pop().blocks.append(numbered)
         for reason, score in self._scores(block, marks).items():
@@ -78,10 +104,12 @@ class _Sampler:
             heapq.heappush(self._candidates[reason], candidate)
             if len(self._candidates[reason]) > limit:
                 heapq.heappop(self._candidates[reason])
-        self._last_starts.update((mark, numbered) for mark in marks if mark.reason == "start")
+        self._last_starts.update((mark, numbered) for mark in starts)
 
     def kept(self) -> dict[int, bytes]:
         kept = dict([*self._head, *self._recent, *self._last_starts.values()])
+        reports = self._candidates["report"]
+        reports[:] = [c for c in reports if self._steps.may_have_failed(-c.negated_position)]
         for candidates in self._candidates.values():
             for candidate in sorted(candidates, reverse=True):
                 if len(kept) < _MAX_BLOCKS:
@@ -96,8 +124,9 @@ class _Sampler:
         scores: dict[KeepReason, float] = defaultdict(float)
         for mark in marks:
             if mark.reason in _QUOTAS:
-                self._marks_seen[mark] += 1
-                scores[mark.reason] += mark.weight / self._marks_seen[mark]
+                seen = self._reports_seen if mark.reason == "report" else self._marks_seen
+                seen[mark] += 1
+                scores[mark.reason] += mark.weight / seen[mark]
         if self._baseline and (new := self._baseline.new_lines(block)):
             # The fewer they are, the more a line stands out.
             weights = (mark.weight for mark in signals_in(b"\n".join(new)))
@@ -110,6 +139,6 @@ class _Sampler:
             self._shapes_seen.clear()
         shapes = map(hash, block.translate(None, b"0123456789").split(b"\n"))
         lines = dict(zip(shapes, block.split(b"\n"), strict=True))
-        new = [line for shape, line in lines.items() if shape not in self._shapes_seen]
-        self._shapes_seen.update(lines)
-        return b"\n".join(new)
+        new = set(lines) - self._shapes_seen
+        self._shapes_seen |= new
+        return b"\n".join(map(lines.__getitem__, new))

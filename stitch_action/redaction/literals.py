@@ -13,6 +13,7 @@ from stitch_action.redaction.values import (
     is_literal_secret,
     looks_like_password,
     names_password,
+    names_secret,
 )
 
 _REACH = 2000  # how far along a line is read, which keeps the work on minified code linear
@@ -107,6 +108,8 @@ def find_literals(text: bytes, *, comparisons: bool = True) -> Iterator[Span]:
 def _literal_after(text: bytes, at: Span, comparisons: bool) -> Span | None:
     start, end = at
     name = text[max(start, end - 100) : end].decode()
+    if not names_secret(name):
+        return None
     for pattern in (_VALUE, _ARGUMENT, _COMPARED, _IN_CALL):
         found = re.compile(pattern).match(text, end, end + _REACH)
         if not found or (pattern is _COMPARED and not comparisons):

@@ -1,5 +1,6 @@
 """Whether what follows `password=` or `token:` is a secret, or code, prose or a placeholder."""
 
+import functools
 import re
 
 from stitch_action.redaction.scanning import MASK
@@ -69,6 +70,12 @@ def looks_random(value: str) -> bool:
     return len(value) >= 20 or _mixes_letters_and_digits(value)
 
 
+@functools.lru_cache(1024)
+def names_secret(name: str) -> bool:
+    """Whether any word of this name says so: `token_count` too, but not `passed`."""
+    return bool(_HOLDS_SECRET_WORD.search(_snake_case(name)))
+
+
 def names_password(name: str) -> bool:
     """Whether a variable of this name holds a password: `dbPassword`, but not `password_file`."""
     words = _snake_case(name)
@@ -86,8 +93,7 @@ def looks_like_password(value: str) -> bool:
 
 def is_literal_secret(name: str, value: str, *, is_value: bool) -> bool:
     """Whether a string beside `name` is a secret. `is_value` says that it is assigned to it."""
-    words = _snake_case(name)
-    if len(value) < 4 or MASK[:-1] in value or not _HOLDS_SECRET_WORD.search(words):
+    if len(value) < 4 or MASK[:-1] in value or not names_secret(name):
         return False
     if _TEMPLATE.match(value) or _ORDINARY_WORD.match(value) or _VARIABLE_NAME.match(value):
         return False
@@ -96,7 +102,7 @@ def is_literal_secret(name: str, value: str, *, is_value: bool) -> bool:
     if names_password(name):
         repeats_name = _snake_case(value) == _snake_case(name.rpartition(".")[2]).strip("_")
         return value == value.strip() and not repeats_name and not _PROSE.match(value)
-    return looks_like_password(value) or _is_opaque_token(words, value)
+    return looks_like_password(value) or _is_opaque_token(_snake_case(name), value)
 
 
 def _is_opaque_token(words: str, value: str) -> bool:

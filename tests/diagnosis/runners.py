@@ -27,8 +27,9 @@ def section(name, lines):
     return [f"section_start:1:{name}\r\x1b[0K", *lines, f"section_end:2:{name}\r\x1b[0K"]
 
 
-def gitlab(output, command="make check", verdict="exit code 1", prefixed=False):
-    script = ["\x1b[32;1m$ make install\x1b[0;m", *INSTALL, f"\x1b[32;1m$ {command}\x1b[0;m"]
+def gitlab(output, command="make check", verdict="exit code 1", prefixed=False, before=""):
+    script = ["\x1b[32;1m$ make install\x1b[0;m", *INSTALL, *before.splitlines()]
+    script += [f"\x1b[32;1m$ {command}\x1b[0;m"]
     lines = ["\x1b[0KRunning with gitlab-runner 18.7.0"]
     lines += section("step_script", script + output.splitlines())
     lines += section("after_script", ["$ ./report", "Error: no report to upload"])

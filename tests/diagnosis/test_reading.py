@@ -194,3 +194,12 @@ def test_a_cause_in_unknown_words_stands_out_from_routine_lines():
 def test_a_traceback_survives_output_that_is_mixed_into_it():
     log = 'Traceback (most recent call last):\nFetching page 2\n  File "a.py", line 3\nKeyError: 1'
     assert diagnose(log).cause == "python: a.py:3 | KeyError | 1"
+
+
+@pytest.mark.parametrize("forge", [github, gitlab])
+def test_the_warnings_of_a_command_that_passed_crowd_out_none_of_the_failures(forge):
+    warnings = filler(5, "src/old{}.py:1:1: F401 `os` imported but unused")
+    quiet = filler(0.02, "checked file {} " + "." * 80)
+    errors = "".join(f"src/new{n}.py:2:1: F821 undefined name 'x'\n{quiet}" for n in range(60))
+    found = diagnose(forge(errors, before=warnings))
+    assert [each.file_path for each in found.failures] == [f"src/new{n}.py" for n in range(60)]
