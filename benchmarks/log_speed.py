@@ -52,15 +52,16 @@ def with_cause_in_the_middle(megabytes, forms, stamp=""):
         yield text[: text.rindex(b"\n", 0, 1_000_000) + 1]
 
 
-def spliced(megabytes, folder):
-    """Real logs end to end, less their own alarming lines, with one error in the middle."""
+def spliced(megabytes, folder, *, whole=False):
+    """Real logs end to end, with one error in the middle. Unless `whole`, they lose their own
+    alarming lines."""
     alarming = re.compile(rb"(?i)error|fail|exception|fatal|panic|traceback|exit")
     paths = sorted(path for path in folder.rglob("*") if path.suffix in (".log", ".gz"))
     random.Random(0).shuffle(paths)
     size, half = 0, megabytes * 500_000
     for path in cycle(paths):
         with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as log:
-            for line in (line for line in log if not alarming.search(line)):
+            for line in (line for line in log if whole or not alarming.search(line)):
                 yield line
                 if size < half <= size + len(line):
                     yield f"\n{CAUSE}\n".encode()

@@ -36,6 +36,8 @@ def logs(context: Context) -> Iterator[Row]:
     }
     if context.real_logs:
         made["20 MB spliced from real logs"] = log_speed.spliced(20, context.real_logs)
+        whole = log_speed.spliced(20, context.real_logs, whole=True)
+        made["20 MB spliced from real logs, with all their failures"] = whole
     log, green = context.folder / "job.log", context.folder / "green.log"
     for name, chunks in made.items():
         log.write_bytes(content := b"".join(chunks))
