@@ -12,7 +12,12 @@ from stitch_action.intent.lookup import stitches_behind
 from stitch_action.intent.model import Stitch
 from stitch_action.redaction import MASK, redact
 from stitch_action.repair.context.author import authors_words, guidance
-from stitch_action.repair.context.log import SMALL_LOG_CHARS, first_reports, log_for_model
+from stitch_action.repair.context.log import (
+    SMALL_LOG_CHARS,
+    first_reports,
+    log_for_model,
+    with_short_paths,
+)
 from stitch_action.repair.context.selection import Selection, request_bytes
 from stitch_action.repair.lookups import MAX_REQUESTS
 from stitch_action.repair.prompting import render
@@ -80,10 +85,10 @@ def first_prompt(
     command = redact(script)[-600:]
     selection = Selection(sources, diagnosis, suspect, cwd, f"{task.context}\n{command}")
     log, context = map(sources.without_secrets, (diagnosis.excerpt, task.context))
-    log = log_for_model(log, diagnosis, is_first_try=not tried)
+    log = log_for_model(with_short_paths(log, sources.index), diagnosis, is_first_try=not tried)
     if selection.tests_are_brief and not tried and len(log) > BRIEF_LOG_CHARS:
         reports = sources.without_secrets(first_reports(diagnosis.failures, BRIEF_LOG_CHARS))
-        log = min(log, reports or log, key=len)
+        log = min(log, with_short_paths(reports, sources.index) or log, key=len)
     prompt = partial(
         task_prompt,
         *(config, log, context),

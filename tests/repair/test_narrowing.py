@@ -73,6 +73,11 @@ def narrowed(tmp_path_factory):
             "nyc mocha --require test/helper.js ./test/a.js --grep=cart.adds",
         ),
         (
+            "npx ava",
+            ("ava", "cart \u203a adds up", "test/a.js"),
+            "npx ava '--match=adds up' ./test/a.js",
+        ),
+        (
             "npm run built",
             JEST,
             "npm run built -- --testNamePattern=adds...x. --coverage=false ./test/a.js",
@@ -108,7 +113,7 @@ def test_how_a_check_is_narrowed(narrowed, check, failure, last_line):
 @pytest.mark.parametrize("text", ["$(touch x)", "' or '", "--config=x", "; x", "\u00e9 `x`", "@x"])
 def test_a_name_from_a_log_is_never_an_option_or_shell(narrowed, text):
     checks = {
-        **{tool: tool for tool in ("pytest", "jest", "vitest", "mocha", "rspec", "phpunit")},
+        **{tool: tool for tool in ("pytest", "jest", "vitest", "mocha", "ava", "rspec", "phpunit")},
         **{tool: tool for tool in ("go test", "cargo test", "dotnet test", "ctest")},
         "unittest": UNITTEST,
         "node:test": "node --test",

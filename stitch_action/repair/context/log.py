@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from stitch_action.diagnosis import diagnose
+from stitch_action.diagnosis import PathIndex, diagnose
 from stitch_action.diagnosis.go_output import with_test_output
 from stitch_action.diagnosis.lines import marked_lines
 from stitch_action.diagnosis.merging import clipped
@@ -19,6 +19,7 @@ MAX_SUMMARIES, MAX_SUMMARY_CHARS = 4, 200
 _PYTEST_FRAME = re.compile(r"^(\S.*):\d+: in \S+\n(?:    .*\n)*", re.M)
 # pytest quotes a function from its start, though the prompt has the file.
 _PYTEST_SOURCE = re.compile(r"^(?:(?:    .*)?\n){1,200}(?=(?:    .*\n){2}> )", re.M)
+_ABSOLUTE_PATH = re.compile(r"(?<![\w./])(?:file://)?/[\w./@+-]{1,400}")
 _GAPS = re.compile(r"(?:^\[\.\.\.\]\n+){2,}", re.M)
 
 
@@ -32,6 +33,16 @@ def log_for_model(excerpt: str, diagnosis: Diagnosis, *, is_first_try: bool) -> 
     if is_first_try and is_one_thing and len(log) > SMALL_LOG_CHARS:
         log = diagnose(log, max_chars=SMALL_LOG_CHARS).excerpt  # the rest repeats or quotes
     return _GAPS.sub(f"{GAP}\n", log)
+
+
+def with_short_paths(log: str, index: PathIndex) -> str:
+    """Without the runner's folder, which a log may repeat on every line."""
+
+    def shortened(found: re.Match[str]) -> str:
+        path = None if is_library(found[0]) else index.resolve(found[0])
+        return path if path and found[0].endswith(f"/{path}") else found[0]
+
+    return _ABSOLUTE_PATH.sub(shortened, log)
 
 
 def _without_passing_tests(log: str, reports: str) -> str:

@@ -17,6 +17,9 @@ _TICKED = r"^\s*(?:[\x{2713}\x{2714}\x{221a}]|ok \d+ -) (?P<name>.+?)(?: \(?[\d.
 _THROWN = rf"^\s*(?P<rule>{EXCEPTION})(?: \[\w+\])?: (?P<message>.*)"
 _JEST_SNAPSHOTS = Snapshots(r"Snapshot name: `|snapshots? failed", flag="-u")
 _PLAYWRIGHT_TEST = rf"(?P<test>(?:\[.*\] \x{{203a}} )?{PATH}:\d+:\d+ \x{{203a}} .*?)[ \x{{2500}}]*$"
+_AVA_TITLE = r"^  (?P<test>\S(?:.*[^\d]|[^:]*\d))$"  # and not the place that follows it
+_AVA_THROWN = r"^  (?:Error thrown in|Rejected promise returned by) test(?:\. Reason)?:$"
+_AVA_FAILED = r"^  \d+ tests? failed$"
 
 TOOLS = (
     Tool(
@@ -154,7 +157,37 @@ TOOLS = (
             ),
         ),
     ),
-    Tool("ava", Role.TEST, settings=config_files("ava")),
+    Tool(
+        "ava",
+        Role.TEST,
+        narrowing=Narrowing(
+            r"(?:.* \u203a )?([^!].*)",
+            lambda names: [f"--match={name}" for name in names],
+            takes="files",
+        ),
+        settings=config_files("ava"),
+        passed_test=_TICKED,
+        logs=(
+            Format(
+                "ava",
+                ErrorType.LOGIC_ERROR,
+                rf"^  {place(SOURCE)}$",
+                until=rf"^  [\x{{203a}}\x{{2500}}]|{_AVA_THROWN}|^  {place(SOURCE)}$",
+                needs=_AVA_FAILED,
+                details=(r"^  (?P<message>[-+] .*(?:\n  \+ .*)?)", r"^  (?P<message>[A-Z].*):$"),
+                above=_AVA_TITLE,
+            ),
+            Format(
+                "ava",
+                ErrorType.LOGIC_ERROR,
+                _AVA_THROWN,
+                body=rf"^   |^  (?:[}}\x{{203a}}]|{EXCEPTION}\b)",
+                needs=_AVA_FAILED,
+                details=(_THROWN, r"^ +message: '(?P<message>.*)',$", _FRAME),
+                above=_AVA_TITLE,
+            ),
+        ),
+    ),
     Tool("tap", Role.TEST, settings=".taprc"),
     Tool("jasmine", Role.TEST, settings="jasmine.json"),
     Tool(
