@@ -387,6 +387,47 @@ def test_of_a_table_of_cases_the_row_that_fails_is_shown(repo, row):
     assert [n for n in range(1, 300) if f"value{n}_" in prompt] == [120]
 
 
+def test_the_row_that_holds_a_failed_expectation_is_shown(repo):
+    rows = "".join(f'    ("in {n}", "out {n}"),\n' for n in range(400))
+    test = f"CASES = [\n{rows}]\n\n\ndef test_all():\n    assert all(map(holds, cases()))\n"
+    repo.commit({"test_a.py": test, "a.py": "def f():\n    return 1\n"})
+    repo.write({"a.py": "def f():\n    return 2\n"})
+    log = "FAILED test_a.py::test_all - assert 'OUT 120' == 'out 120'\n1 failed in 0.1s\n"
+    prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt
+    assert [n for n in range(5, 400) if f'"in {n}"' in prompt] == [118, 119, 120, 121, 122]
+
+
+def test_every_test_that_a_small_change_fails_is_shown(repo):
+    steps = "".join(f"    step_number_{n} = 'some more of the set-up'\n" for n in range(12))
+    tests = "".join(f"def test_{n}():\n{steps}    assert f() == 'old {n}'\n" for n in range(14))
+    repo.commit({"test_a.py": f"from a import f\n{tests}", "a.py": "def f():\n    return 1\n"})
+    repo.write({"a.py": "def f():\n    return 2\n"})
+    failures = tuple(
+        FailureInfo(f"test_a.py::test_{n}", "test_a.py", 15 + 14 * n) for n in range(14)
+    )
+    diagnosis = Diagnosis(ErrorType.LOGIC_ERROR, 0.9, failures, "14 failed", "f")
+    prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnosis).requests[0].prompt
+    assert all(f"'old {n}'" in prompt for n in range(14))
+
+
+def test_the_runners_folder_is_left_out_of_the_log_but_a_librarys_stays(repo):
+    repo.commit({"src/a.c": "int a = b;\n"})
+    library = "/usr/local/node_modules/tool/src/a.c"
+    log = f"/builds/acme/shop/src/a.c:1:9: error: 'b' undeclared, unlike in {library}\n"
+    prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt
+    assert f"\nsrc/a.c:1:9: error: 'b' undeclared, unlike in {library}" in prompt
+
+
+def test_benchmarks_and_stubs_are_not_taken_for_the_code_under_test(repo):
+    code = "def parse_delimiter(row):\n    return {}\n"
+    files = dict.fromkeys(("benchmarks/table.py", "table.pyi"), code.format("BESIDE_THE_POINT"))
+    repo.commit(files | {"table.py": code.format("NEEDLE")})
+    repo.commit({"test_table.py": "def run(case):\n    assert case.holds()\n"})
+    log = "FAILED test_table.py::test_delimiter_row_001 - AssertionError\n1 failed in 0.1s\n"
+    prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt
+    assert ("NEEDLE" in prompt, "BESIDE_THE_POINT" in prompt) == (True, False)
+
+
 def test_passing_tests_are_left_out_of_the_log(repo):
     repo.commit({"a_test.go": "package a\n\nfunc TestSum(t *testing.T) {\n\tt.Fail()\n}\n"})
     passing = "=== RUN   TestOther\n--- PASS: TestOther (0.00s)\n"

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
-from operator import itemgetter
+from typing import NamedTuple
 
 from stitch_action.failures import Diagnosis
 from stitch_action.guard import is_generated
@@ -25,7 +25,12 @@ FEW_MENTIONS = 12
 EXTRA_BYTES, EXTRA_CANDIDATES = 4800, 25
 _SECTION_BYTES = 70  # its tags, less the path
 _MARK_BYTES = 20
-_Take = Callable[[int], int | None]  # given the room, returns the size; None if it does not fit
+
+
+class _Candidate(NamedTuple):
+    distance: float
+    take: Callable[[int], int | None]  # given the room, returns the size; None if it does not fit
+    may_be_outdated: bool = False  # a failing part of a test, which a patch may have to update
 
 
 class Selection:
@@ -79,9 +84,10 @@ class Selection:
         near the failure, however much room there is."""
         self._new_lines, self._new_hunks = defaultdict(set), {}
         used, may_grow = 0, self._is_first and not self._ranking.has_small_cause
-        for rank, (distance, take) in enumerate(sorted(self._candidates(), key=itemgetter(0))):
-            extra = EXTRA_BYTES if may_grow and rank < EXTRA_CANDIDATES else 0
-            size = take(room + extra - used)
+        candidates = sorted(self._candidates(), key=lambda each: each.distance)
+        for rank, (distance, take, may_be_outdated) in enumerate(candidates):
+            grows = (may_grow and rank < EXTRA_CANDIDATES) or (self._is_first and may_be_outdated)
+            size = take(room + EXTRA_BYTES * grows - used)
             if size is None and distance <= ESSENTIAL:
                 size = take(min(MAX_BYTES - used, 800)) or take(min(MAX_BYTES - used, 6000))
             used += size or 0
@@ -93,11 +99,11 @@ class Selection:
         self._sources.sent.update(new, (hunk.path for hunk in self._new_hunks))
         return sections
 
-    def _candidates(self) -> Iterator[tuple[float, _Take]]:
+    def _candidates(self) -> Iterator[_Candidate]:
         ranking, reach = self._ranking, self._ranking.reach(is_first=self._is_first)
         if ranking.is_long_lines and self._is_first:
             for snippet in (each for each in self._finder.snippets if not each.distance):
-                yield 0, partial(self._take_lines, snippet.path, set(snippet.focus))
+                yield _Candidate(0, partial(self._take_lines, snippet.path, set(snippet.focus)))
             return
         nearest: dict[str, float] = {}
         for snippet in (each for each in self._finder.snippets if each.distance <= reach):
@@ -106,17 +112,19 @@ class Selection:
                 continue  # its first line comes with any of its members
             if snippet.focus or not is_generated(snippet.path, head):
                 nearest.setdefault(snippet.path, snippet.distance)
-                yield snippet.distance, partial(self._take_snippet, snippet)
+                fails = bool(snippet.focus) and is_test_file(snippet.path)
+                take = partial(self._take_snippet, snippet)
+                yield _Candidate(snippet.distance, take, fails and not self.tests_are_brief)
         for path, near in nearest.items():
             # Many a fix for a type error or a missing name needs one more import.
             is_needed = near < ESSENTIAL and (ranking.is_local or self._finder.mentions)
             is_long = len(import_lines(path, self._code)) > 4
             distance = ESSENTIAL if is_needed else near + (7 if is_long else 2.2)
             if distance <= reach:
-                yield distance, partial(self._take_imports, path)
+                yield _Candidate(distance, partial(self._take_imports, path))
         for hunk, distance in ranking.hunks.items():
             if distance <= max(reach, 3.5):
-                yield distance, partial(self._take_hunk, hunk)
+                yield _Candidate(distance, partial(self._take_hunk, hunk))
 
     def _take_snippet(self, snippet: Snippet, room: int) -> int | None:
         is_brief = self._ranking.is_local or (self.tests_are_brief and is_test_file(snippet.path))

@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from stitch_action.failures import Diagnosis
+from stitch_action.failures import Diagnosis, FailureInfo
 from stitch_action.languages import is_test_file
 from stitch_action.languages.frames import places_in
 from stitch_action.redaction import is_source_code
 from stitch_action.repair.context.code_map import CodeMap, FoundDefinition
 from stitch_action.repair.context.names import Names, missing_names
 from stitch_action.repair.context.outline import Definition, LineRange
-from stitch_action.repair.context.table_rows import row_of_case
+from stitch_action.repair.context.table_rows import row_of_case, rows_with_values
 from stitch_action.repair.sources import Hit, Sources, is_prose
 
 MAX_VISITS = 300
@@ -27,6 +27,7 @@ MAX_MENTIONS = 60
 MAX_DISTANCE = 12
 LONG_TEST_LINES = 60
 LINES_BEFORE, LINES_AFTER = 30, 10  # of a long test, around the line that failed
+TABLE_ROW, ROW_LINES = 1.6, 2  # its distance, and the lines shown on each side
 _CALLED = re.compile(r"(?i)(?<!\w)(?!assert|expect|test)([a-z_]\w{2,})\(")
 
 
@@ -75,6 +76,8 @@ class SnippetFinder:
             for index, (path, line) in enumerate(frames):
                 is_at_an_end = index in (0, len(frames) - 1)  # tools list frames in either order
                 self.add_place(path, line, 0.5 if is_at_an_end else 1.5)
+        for failure in failures:
+            self._find_rows(failure)
         # The rest of a log also names warnings and passing tests.
         distance = 5 if self._snippets else 0.5
         for path, line in self._places(f"{evidence}\n{self._diagnosis.excerpt}"):
@@ -109,6 +112,14 @@ class SnippetFinder:
             )
         elif not tests:
             self._put(Snippet(path, (1, len(lines)), distance + 1.5))
+
+    def _find_rows(self, failure: FailureInfo) -> None:
+        """A test that loops over a table fails far from the row that holds its expectation."""
+        path = failure.file_path
+        lines = self._code.lines(path) if failure.test_name and is_test_file(path) else []
+        for row in rows_with_values(failure, lines):
+            span = (max(row - ROW_LINES, 1), min(row + ROW_LINES, len(lines)))
+            self._snippets.setdefault((path, span), Snippet(path, span, TABLE_ROW, [row]))
 
     def _find_test(self, test: str) -> None:
         """Go and Rust report the line of a shared helper, or of a library, or none."""

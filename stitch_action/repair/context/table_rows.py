@@ -3,10 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from stitch_action.failures import FailureInfo
 from stitch_action.repair.context.outline import LineRange
 
 MAX_ROW_LINES = 40
 _STRING = re.compile(r"""(["'`])(.{1,200}?)\1""")
+MAX_VALUES, MAX_ROWS = 4, 4
+_QUOTED = re.compile(r"""(?<!\w)(?:'([^'\n]{3,200})'|"([^"\n]{3,200})")""")
 
 
 def row_of_case(test: str, lines: Sequence[str], table: LineRange) -> LineRange | None:
@@ -34,3 +37,14 @@ def row_of_case(test: str, lines: Sequence[str], table: LineRange) -> LineRange 
 
 def _depth(lines: Sequence[str], number: int) -> int:
     return len(lines[number - 1]) - len(lines[number - 1].lstrip())
+
+
+def rows_with_values(failure: FailureInfo, lines: Sequence[str]) -> list[int]:
+    """The lines of a test file that spell out a string which the failure quotes."""
+    quoted = _QUOTED.findall(f"{failure.error_message}\n{failure.test_name}")
+    found: list[int] = []
+    for value in list(dict.fromkeys(map("".join, quoted)))[:MAX_VALUES]:
+        string = re.compile(f"[\"'`]{re.escape(value)}[\"'`]")
+        rows = [n for n, line in enumerate(lines, 1) if value in line and string.search(line)]
+        found += rows if len(rows) <= MAX_ROWS else []  # or it is too common to tell
+    return found

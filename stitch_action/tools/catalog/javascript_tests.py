@@ -18,7 +18,6 @@ _THROWN = rf"^\s*(?P<rule>{EXCEPTION})(?: \[\w+\])?: (?P<message>.*)"
 _JEST_SNAPSHOTS = Snapshots(r"Snapshot name: `|snapshots? failed", flag="-u")
 _PLAYWRIGHT_TEST = rf"(?P<test>(?:\[.*\] \x{{203a}} )?{PATH}:\d+:\d+ \x{{203a}} .*?)[ \x{{2500}}]*$"
 _AVA_TITLE = r"^  (?P<test>\S(?:.*[^\d]|[^:]*\d))$"  # and not the place that follows it
-_AVA_THROWN = r"^  (?:Error thrown in|Rejected promise returned by) test(?:\. Reason)?:$"
 _AVA_FAILED = r"^  \d+ tests? failed$"
 
 TOOLS = (
@@ -172,18 +171,22 @@ TOOLS = (
                 "ava",
                 ErrorType.LOGIC_ERROR,
                 rf"^  {place(SOURCE)}$",
-                until=rf"^  [\x{{203a}}\x{{2500}}]|{_AVA_THROWN}|^  {place(SOURCE)}$",
+                until=rf"^  [\x{{203a}}\x{{2500}}]|^  {place(SOURCE)}$",
                 needs=_AVA_FAILED,
-                details=(r"^  (?P<message>[-+] .*(?:\n  \+ .*)?)", r"^  (?P<message>[A-Z].*):$"),
+                details=(
+                    r"^  (?P<message>[-+] .*(?:\n  \+ .*)?)",
+                    rf"^  (?P<rule>{EXCEPTION}) \{{\n(?:.*\n)*? +message: '(?P<message>.*)',$",
+                    r"^  (?P<message>[A-Z].*):$",
+                ),
                 above=_AVA_TITLE,
             ),
             Format(
                 "ava",
                 ErrorType.LOGIC_ERROR,
-                _AVA_THROWN,
-                body=rf"^   |^  (?:[}}\x{{203a}}]|{EXCEPTION}\b)",
+                r"^  (?:Error thrown in|Rejected promise returned by) test(?:\. Reason)?:$",
+                body=rf"^   |^  (?:\}}|{EXCEPTION}\b)",
                 needs=_AVA_FAILED,
-                details=(_THROWN, r"^ +message: '(?P<message>.*)',$", _FRAME),
+                details=(_THROWN, _FRAME),
                 above=_AVA_TITLE,
             ),
         ),
