@@ -3,8 +3,11 @@
 import json
 import os
 import subprocess
+import tempfile
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 import yaml
 from click.testing import CliRunner
@@ -47,6 +50,16 @@ def change(old, new):
 RIGHT = change(" + 1", "")
 
 
+@cache
+def _green_output(command):
+    """What a job prints on the plain project. Most stories start there, so it is run once."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in PROJECT.items():
+            Path(folder, name).write_text(text)
+        run = ["bash", "-ec", command]
+        return subprocess.check_output(run, cwd=folder, stderr=subprocess.STDOUT, text=True)
+
+
 class Channel(Server):
     """Stands for Slack or a webhook."""
 
@@ -72,7 +85,8 @@ class Team:
     def start(self, jobs=None, *, config=None, on="push", files=None, replayable=True):
         """A green main. A job with a service container cannot be replayed, unless it is tried."""
         forge = self.forge
-        ci = yaml.safe_load(forge.ci_files(jobs or {"lint": LINT, "test": TEST}, on)[forge.ci_path])
+        jobs = jobs or {"lint": LINT, "test": TEST}
+        ci = yaml.safe_load(forge.ci_files(jobs, on)[forge.ci_path])
         if not replayable:
             config = {"run_unknown_steps": False, **(config or {})}
             self.jobs_in(ci)["test"]["services"] = (
@@ -81,7 +95,11 @@ class Team:
         channels = [{"type": "webhook", "url": self.channel.origin}]
         settings = yaml.dump({"notify": {"channels": channels}, **(config or {})})
         ci_file = {forge.ci_path: yaml.dump(ci, sort_keys=False)}
+        runner = forge.runner
+        if not (files or runner) and all(job in (LINT, TEST) for job in jobs.values()):
+            forge.runner = lambda job, _: ("success", _green_output(job.plan.steps[-1].script))
         forge.push({**PROJECT, **ci_file, ".stitch.yml": settings, **(files or {})})
+        forge.runner = runner
         forge.drop_events()
         return self
 

@@ -1,4 +1,4 @@
-"""git's smart HTTP protocol, by `git http-backend`, with the forge's refusals in front."""
+"""git's smart HTTP protocol, by git's own programs, with the forge's refusals in front."""
 
 from urllib.parse import urlencode
 
@@ -24,18 +24,22 @@ def serve_git(store, request, path, refusal):
 
 
 def _backend(store, request, path):
-    env = {
+    """A POST goes straight to the program that `git http-backend` would start for it."""
+    env = {"GIT_PROTOCOL": request.headers.get("git-protocol", "")}
+    if request.method == "POST":
+        service = path.removeprefix("/git-")
+        assert service in ("upload-pack", "receive-pack"), path
+        command = (service, "--stateless-rpc", store.path)
+        body = store.git(*command, stdin=request.body, env=env, check=False)
+        return Response(200, body, {"Content-Type": f"application/x-git-{service}-result"})
+    env |= {
         "GIT_PROJECT_ROOT": str(store.path),
         "GIT_HTTP_EXPORT_ALL": "1",
-        "GIT_PROTOCOL": request.headers.get("git-protocol", ""),
         "PATH_INFO": path,
         "REQUEST_METHOD": request.method,
         "QUERY_STRING": urlencode(request.query),
-        "CONTENT_TYPE": request.headers.get("content-type", ""),
-        "CONTENT_LENGTH": str(len(request.body)),
     }
-    output = store.git("http-backend", stdin=request.body, env=env, check=False)
-    head, _, body = output.partition(b"\r\n\r\n")
+    head, _, body = store.git("http-backend", env=env, check=False).partition(b"\r\n\r\n")
     headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
     return Response(int(headers.pop("Status", "200").split()[0]), body, headers)
 

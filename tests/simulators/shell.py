@@ -26,9 +26,7 @@ def run_steps(store, sha, steps, env, *, one_shell, shown_as, job=None):
         temporary = checkout.with_name("temp")
         temporary.mkdir()
         env |= {"CI_PROJECT_DIR": str(checkout)} if one_shell else {"RUNNER_TEMP": str(temporary)}
-        setup = 'git clone -qns --template= "$0" "$1" && git -C "$1" checkout -q "$2"'
-        command = ["sh", "-c", setup, store.path, checkout, sha]
-        subprocess.run(command, env=env, check=True, capture_output=True)
+        store.check_out(sha, checkout)
 
         def bash(script, step):
             if not (checkout / step.cwd).is_dir():

@@ -25,6 +25,14 @@ autogc = false
 [pack]
 threads = 1
 """
+CLONE_CONFIG = """
+[core]
+repositoryformatversion = 0
+fsync = none
+[remote "origin"]
+url = "{origin}"
+fetch = +refs/heads/*:refs/remotes/origin/*
+"""
 
 
 class Store:
@@ -144,6 +152,29 @@ class Store:
         sha, tree, parents, author, message = shown.split("\0")
         self._commits[sha] = (tree, parents.split(), author, message.removesuffix("\n"))
         return self._commits[sha]
+
+    def check_out(self, sha, folder):
+        """What `git clone --shared` and `git checkout SHA` make, with one process."""
+        own = folder / ".git"
+        (own / "objects/info").mkdir(parents=True)
+        (own / "refs").mkdir()
+        refs = self.refs()
+        cloned = {
+            name.replace("refs/heads/", "refs/remotes/origin/", 1): tip
+            for name, tip in refs.items()
+            if name.startswith(("refs/heads/", "refs/tags/"))
+        }
+        cloned |= {name: refs[name] for name in refs.keys() & {"refs/heads/main"}}
+        files = {
+            "HEAD": f"{sha}\n",
+            "config": CLONE_CONFIG.format(origin=self.path),
+            "objects/info/alternates": f"{self.path}/objects\n",
+            "packed-refs": "".join(f"{tip} {name}\n" for name, tip in cloned.items()),
+        }
+        for name, text in files.items():
+            (own / name).write_text(text)
+        places = {"GIT_DIR": str(own), "GIT_WORK_TREE": str(folder)}
+        self.git("read-tree", "--reset", "-u", sha, env=places)
 
     def merge_base(self, one, other):
         return self.text("merge-base", one, other, check=False)
