@@ -177,6 +177,20 @@ def test_a_file_that_the_check_runs_or_reads_is_a_setting(rules, command, path):
     assert rules(before, {path: "[0]\n"}, checks=[command]) == {"check-config"}
 
 
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("node -r ./index.js test.js", {"check-config"}),
+        ("rm -rf vendor/app/index.js", set()),
+        ("cp -r ./index.js vendor", set()),
+    ],
+)
+def test_only_a_preloaded_module_is_a_setting(rules, command, expected):
+    before = {".gitlab-ci.yml": f"test:\n  script: {command}\n", "index.js": "let a = 1;\n"}
+
+    assert rules(before, {"index.js": "let a = 2;\n"}) == expected
+
+
 def test_a_file_that_the_check_only_checks_is_source(rules):
     assert (
         rules({"gate.py": "x = 1\n"}, {"gate.py": "x = 2\n"}, checks=["ruff check gate.py"])
