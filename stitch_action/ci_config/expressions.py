@@ -15,7 +15,7 @@ from stitch_action.ci_config.jobs import UNKNOWN, as_text, unknown
 MAX_TOKENS = 300
 MAX_CHARACTERS = 100_000
 UNDECIDED: Any = object()
-_EXPRESSION = re.compile(r"\$\{\{((?:(?!\$\{\{).)*?)\}\}", re.DOTALL)
+_EXPRESSION = re.compile(r"\$\{\{((?:'[^']*'|(?!\$\{\{)[^'])*?)\}\}")  # a string may hold braces
 _TOKEN = re.compile(r"'(?:[^']|'')*'|-?\d[\d.]*|[\w-]+|[=!<>]=|&&|\|\||\S")
 _LITERALS = {"true": True, "false": False, "null": None}
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
@@ -170,7 +170,11 @@ def _folded(value: Any) -> str:
 def _format(text: str, *values: Any) -> Any:
     if len(text) * max((len(as_text(value)) for value in values), default=0) > MAX_CHARACTERS:
         return UNDECIDED
-    return re.sub(r"\{(\d+)\}", lambda found: as_text(values[int(found[1])]), text)
+
+    def filled(found: re.Match[str]) -> str:
+        return as_text(values[int(found[1])]) if found[1] else found[0][0]
+
+    return re.sub(r"\{\{|\}\}|\{(\d+)\}", filled, text)
 
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {

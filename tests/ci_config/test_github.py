@@ -87,6 +87,7 @@ def test_a_matrix_gives_one_local_check_for_each_part(tmp_path):
         ("Unit", "{include: [{n: 18}, {n: 20, fast: true}]}", "Unit (20, true)"),
         ("Unit", "{n: \"${{ fromJSON('[18, 20]') }}\"}", "Unit (20)"),
         ("${{ format('{0}!', matrix.n) }} on ${{ github.ref }}", "{n: [18, 20]}", "20! on main"),
+        ("${{ format('{{0}} {0}', matrix.n) }}", "{n: [18, 20]}", "{0} 20"),
         ("${{ matrix.n }}" + "x" * 120, "{n: [18, 20]}", "20" + "x" * 95 + "..."),
     ],
 )
