@@ -54,7 +54,9 @@ def attribute(
         changed[sha] = diffs.lines_changed_in(diff, paths)
     for sha, source in exact:
         attributions[sha] += map(Attribution, sorted(owners.pop(source, ())))
-    lost = rewrites.samples_outside_history(git, set(owners), stored, tip, paths)
+    unmatched = [sample for sample in stored if sample.source in owners]
+    linked = owners.keys() - fingerprints
+    lost = rewrites.samples_outside_history(git, linked, unmatched, tip, paths)
     # A second diff is wasted on a commit that was seen to have none of their lines.
     wanted = {line_hash for sample in lost for line_hash in sample.line_hashes}
     for sha in (sha for sha, lines in changed.items() if lines and lines.isdisjoint(wanted)):

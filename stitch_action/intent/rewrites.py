@@ -59,16 +59,16 @@ def stored_samples(stitch: Stitch) -> Iterator[Sample]:
 
 def samples_outside_history(
     git: Git,
-    sources: set[str],
+    linked: Collection[str],
     stored: Collection[Sample],
     tip: str,
     paths: Collection[str],
 ) -> list[Sample]:
-    """Samples of those `sources` that are not in the history of `tip` as they were linked."""
-    present = resolve(git, filter(FULL_SHA.fullmatch, sources)).keys()
+    """Samples of the `linked` commits that `tip` does not descend from, and the `stored` ones
+    that no commit here can replace."""
+    present = resolve(git, filter(FULL_SHA.fullmatch, linked)).keys()
     whole = sample_commits(git, outside_history(git, present, tip), paths)
-    gone = sources - present
-    return whole + [s for s in stored if s.source in gone and (not paths or s.path in paths)]
+    return whole + [s for s in stored if s.source not in present and (not paths or s.path in paths)]
 
 
 def rewritten_commits(
