@@ -410,6 +410,26 @@ def test_every_test_that_a_small_change_fails_is_shown(repo):
     assert all(f"'old {n}'" in prompt for n in range(14))
 
 
+@pytest.mark.parametrize(("failing", "is_whole"), [([0], False), ([0, 1], True)])
+def test_a_short_test_file_is_shown_whole_once_several_of_its_tests_fail(repo, failing, is_whole):
+    tests = "".join(f"def test_{n}():\n    assert f() == 'old {n}'\n" for n in range(60))
+    repo.commit({"test_a.py": f"from a import f\n{tests}", "a.py": "def f():\n    return 1\n"})
+    repo.write({"a.py": "def f():\n    return 2\n"})
+    failures = tuple(FailureInfo(f"test_a.py::test_{n}", "test_a.py", 3 + 2 * n) for n in failing)
+    diagnosis = Diagnosis(ErrorType.LOGIC_ERROR, 0.9, failures, "failed", "f")
+    prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnosis).requests[0].prompt
+    assert ("'old 59'" in prompt) == is_whole
+
+
+def test_each_use_of_a_renamed_name_comes_with_the_lines_around_it(repo):
+    use = "def other():\n    near = 'NEEDLE'\n    return a.old_total()\n"
+    files = {"a.py": "def old_total():\n    return 1\n", "b.py": buried("py", use, "import a\n")}
+    repo.commit(files | {"test_a.py": "import a\n\n\ndef test_a():\n    assert a.old_total()\n"})
+    repo.write({"a.py": "def new_total():\n    return 1\n"})
+    message = "AttributeError: module 'a' has no attribute 'old_total'"
+    assert "NEEDLE" in first_request(repo, "test_a.py", 5, message).prompt
+
+
 def test_the_runners_folder_is_left_out_of_the_log_but_a_librarys_stays(repo):
     repo.commit({"src/a.c": "int a = b;\n"})
     library = "/usr/local/node_modules/tool/src/a.c"

@@ -55,6 +55,12 @@ class Ranking:
         self.hunks = {hunk: self._place(hunk, source) for hunk in hunks}
         for hit in stale_expectations(source, sources) if kind.is_test_failure else ():
             self.finder.add_place(hit.path, hit.line, 2)
+        for hit in self.finder.mentions if self.is_rename else ():
+            self.finder.add_lines(hit.path, hit.line)
+        # One failed test may be a slip. Several, or one that no longer builds, may be out of date.
+        is_widespread = len(failures) > 1 or not kind.is_test_failure
+        failing = (test.path for test in self._tests() if test.focus and not self.is_lint)
+        self.outdated_files = list(dict.fromkeys(failing)) if source and is_widespread else []
         is_anywhere = kind.is_test_failure and self.reach(is_first=True) == FAR
         self.tests_are_brief = is_anywhere and not source
         if is_anywhere:
@@ -151,6 +157,9 @@ def _shows_what_is_wanted(hunk: Hunk, tests: Sequence[Snippet]) -> bool:
         test.path == hunk.path and test.span[0] <= hunk.changed[-1] <= test.span[1] + 2
         for test in tests
     )
-    is_new_case = hunk.only_adds and (is_inside or is_test_data(hunk.path))
+    fails_here = any(
+        test.path == hunk.path and set(test.focus) & set(hunk.changed) for test in tests
+    )
+    is_new_case = hunk.only_adds and ((is_inside and not fails_here) or is_test_data(hunk.path))
     is_short = len(hunk.text) <= SHORT_HUNK_CHARS and is_test_file(hunk.path)
     return is_new_case or is_short

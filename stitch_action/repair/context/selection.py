@@ -23,6 +23,8 @@ MAX_BYTES = 40_000
 FEW_MENTIONS = 12
 # Where the fault may be anywhere, the nearest code gets more room: a second request costs more.
 EXTRA_BYTES, EXTRA_CANDIDATES = 4800, 25
+IMPORTS, WHOLE_FILE = 2.0, 4.0  # the distances of those parts of a test file that is out of date
+SHORT_FILE_BYTES = 7000
 _SECTION_BYTES = 70  # its tags, less the path
 _MARK_BYTES = 20
 
@@ -122,6 +124,9 @@ class Selection:
             distance = ESSENTIAL if is_needed else near + (7 if is_long else 2.2)
             if distance <= reach:
                 yield _Candidate(distance, partial(self._take_imports, path))
+        for path in ranking.outdated_files:
+            yield _Candidate(IMPORTS, partial(self._take_imports, path), True)
+            yield _Candidate(WHOLE_FILE, partial(self._take_short_file, path), True)
         for hunk, distance in ranking.hunks.items():
             if distance <= max(reach, 3.5):
                 yield _Candidate(distance, partial(self._take_hunk, hunk))
@@ -136,6 +141,10 @@ class Selection:
         return (
             self._take_lines(path, import_lines(path, self._code), room) if self._shown[path] else 0
         )
+
+    def _take_short_file(self, path: str, room: int) -> int | None:
+        whole = set(range(1, len(self._code.lines(path)) + 1))
+        return self._take_lines(path, whole, min(room, SHORT_FILE_BYTES))
 
     def _take_lines(self, path: str, numbers: set[int], room: int) -> int | None:
         new, lines = numbers - self._shown[path], self._code.lines(path)

@@ -27,7 +27,8 @@ MAX_MENTIONS = 60
 MAX_DISTANCE = 12
 LONG_TEST_LINES = 60
 LINES_BEFORE, LINES_AFTER = 30, 10  # of a long test, around the line that failed
-TABLE_ROW, ROW_LINES = 1.6, 2  # its distance, and the lines shown on each side
+LIKELY_EDIT = 1.6  # the distance of a line that the patch may have to change
+TO_EDIT = 2  # lines on each side of it
 _CALLED = re.compile(r"(?i)(?<!\w)(?!assert|expect|test)([a-z_]\w{2,})\(")
 
 
@@ -118,8 +119,12 @@ class SnippetFinder:
         path = failure.file_path
         lines = self._code.lines(path) if failure.test_name and is_test_file(path) else []
         for row in rows_with_values(failure, lines):
-            span = (max(row - ROW_LINES, 1), min(row + ROW_LINES, len(lines)))
-            self._snippets.setdefault((path, span), Snippet(path, span, TABLE_ROW, [row]))
+            self.add_lines(path, row)
+
+    def add_lines(self, path: str, line: int) -> None:
+        """Just enough around a line to edit it. What it calls is not followed."""
+        span = (max(line - TO_EDIT, 1), min(line + TO_EDIT, len(self._code.lines(path))))
+        self._snippets.setdefault((path, span), Snippet(path, span, LIKELY_EDIT, [line]))
 
     def _find_test(self, test: str) -> None:
         """Go and Rust report the line of a shared helper, or of a library, or none."""
