@@ -45,8 +45,9 @@ def main() -> None:
     ):
         stitch = Stitch(folder, cache / "packages", model, options.case_seconds)
         for source in options.sources:
-            with _skipped_if_damaged(source), Clone(source, cache, options.step_seconds) as clone:
-                cases = Finder(clone).cases(options.kinds, options.most, only_cached=options.cached)
+            # A patch is judged with time to spare, or a busy machine would make it look wrong.
+            with _skipped_if_damaged(source), Clone(source, cache, options.case_seconds) as clone:
+                cases = _find(source, cache, options)
                 print(f"{clone.name}: {', '.join(c.name for c in cases)}", file=sys.stderr)
                 for case in () if options.find else cases:
                     if not (row := done.get((clone.name, case.name))):
@@ -55,6 +56,11 @@ def main() -> None:
                             print(json.dumps(asdict(row)), file=file)
                     rows.append(row)
     print(tables(rows) if rows else "No case was run.")
+
+
+def _find(source: Path, cache: Path, options: argparse.Namespace) -> list[Case]:
+    with Clone(source, cache, options.step_seconds) as clone:
+        return Finder(clone).cases(options.kinds, options.most, only_cached=options.cached)
 
 
 @contextmanager
@@ -96,7 +102,7 @@ def _options() -> argparse.Namespace:
     add("--cache", type=Path, default=user_cache_path("stitch-benchmark"))
     add("--results", type=Path, default=Path(os.devnull), help="gets a JSON line for each case")
     add("--step-seconds", type=int, default=180, help="a slower step gives no case")
-    add("--case-seconds", type=int, default=900, help="that stitch has for a case")
+    add("--case-seconds", type=int, default=900, help="for stitch, and then for its judge")
     add("--allow", nargs="+", default=[], metavar="HOST", help="more registries")
     add("--api-key-env", metavar="NAME", help="the variable that holds the model's key")
     add("--provider", choices=PROVIDERS, default="openrouter")
