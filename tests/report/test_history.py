@@ -109,3 +109,11 @@ def test_totals_count_each_fix_once_and_all_that_was_spent():
     wanted = {"accepted_share": 0.5, "median_seconds_to_fix": 50, "cost_per_accepted_usd": 0.3}
     assert summary["total"].items() >= (wanted | {"failures": 7, "merged": 1}).items()
     assert summary["flaky_tests"] == [{"test": "often", "count": 2}, {"test": "rare", "count": 1}]
+
+
+def test_a_unicode_space_in_a_branchs_name_joins_no_fixes():
+    fixes = [
+        replace(BLANK, incident=f"my\u00a0work {commit} f", status="fixed", fate=fate)
+        for commit, fate in (("a", "merged"), ("b", "turned_down"))
+    ]
+    assert summarise(fixes)["total"]["accepted_share"] == 0.5
