@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from stitch_action.config.schema import Config
 from stitch_action.dependencies.patches import may_hold_versions, undone
-from stitch_action.failures import Diagnosis
+from stitch_action.failures import Diagnosis, ErrorType
 from stitch_action.git.changes import FileChange
 from stitch_action.git.patch_ids import patch_id
 from stitch_action.guard import Violation, judge
@@ -51,6 +51,11 @@ class Rejection:
     @property
     def changes_only_tests(self) -> bool:
         return all(violation.changes_tests for violation in self.violations)
+
+    def only_lints_tests(self, diagnosis: Diagnosis) -> bool:
+        """Whether it changes just the tests that a linter blames, so that no other fix exists."""
+        blamed = {each.file_path for each in diagnosis.failures if each.category == ErrorType.LINT}
+        return self.changes_only_tests and all(each.path in blamed for each in self.violations)
 
     @classmethod
     def of_edit(cls, error: Exception) -> "Rejection":

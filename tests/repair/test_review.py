@@ -34,6 +34,13 @@ def test_a_changed_expectation_is_checked_and_never_called_fixed(broken):
     assert done.opinion_requests == []
 
 
+def test_a_fix_for_what_a_linter_finds_in_a_test_is_not_asked_for_twice(repo):
+    repo.commit({"test_a.py": "def test_a():\n    assert (1 + 1, 2)\n"})
+    reply = edit("test_a.py", "    assert (1 + 1, 2)", "    assert 1 + 1 == 2")
+    done = repair(repo, [reply, "NO_CHANGE: it is right"], ["ruff check --select F ."])
+    assert (done.outcome, len(done.requests)) == (("escalate", "needs_review"), 1)
+
+
 @pytest.mark.parametrize(("answer", "status", "expects"), [(b"y\n", 0, "-1)"), (b"\n", 1, "5)")])
 def test_at_a_terminal_a_patch_for_review_is_applied_on_a_yes(broken, answer, status, expects):
     ours, theirs = pty.openpty()
