@@ -75,7 +75,7 @@ def narrowed(tmp_path_factory):
         (
             "npx ava",
             ("ava", "cart \u203a adds up", "test/a.js"),
-            "npx ava '--match=adds up' ./test/a.js",
+            "npx ava '--match=adds*up' ./test/a.js",
         ),
         (
             "npm run built",

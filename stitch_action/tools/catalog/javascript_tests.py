@@ -160,8 +160,8 @@ TOOLS = (
         "ava",
         Role.TEST,
         narrowing=Narrowing(
-            r"(?:.* \u203a )?([^!].*)",
-            lambda names: [f"--match={name}" for name in names],
+            r"(?:.* \u203a )?(.+)",
+            lambda names: [f"--match={any_of([name]).replace('.', '*')}" for name in names],
             takes="files",
         ),
         settings=config_files("ava"),
