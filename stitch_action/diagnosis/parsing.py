@@ -43,7 +43,7 @@ class StepParser:
         self._headings: dict[Format, tuple[int, int | None]] = {}  # searched up to, found at
         self._footers: dict[Format, tuple[int, str]] = {}  # found at, and its folder
         # Keeps the work linear in a log where many lines look like the start of a report.
-        self._scan_budget = 4 * len(step.output) + 20_000
+        self._scan_budget = 4 * len(step.output) + 5000
 
     def reports(self) -> list[Report]:
         precise = list(self._scan(vague=False))
