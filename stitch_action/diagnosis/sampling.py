@@ -51,7 +51,7 @@ def sample(blocks: Iterable[bytes], baseline: Baseline | None) -> str:
 
 
 class _GitHubSteps:
-    """Follows which blocks belong to a step that failed. Only there are reports read."""
+    """Follows which blocks belong to a step that failed, since no other step is parsed."""
 
     def __init__(self) -> None:
         self._start = 0  # of the present step
@@ -108,9 +108,9 @@ class _Sampler:
 
     def kept(self) -> dict[int, bytes]:
         kept = dict([*self._head, *self._recent, *self._last_starts.values()])
-        reports = self._candidates["report"]
-        reports[:] = [c for c in reports if self._steps.may_have_failed(-c.negated_position)]
-        for candidates in self._candidates.values():
+        every = self._candidates["report"]
+        reports = [each for each in every if self._steps.may_have_failed(-each.negated_position)]
+        for candidates in (self._candidates | {"report": reports}).values():
             for candidate in sorted(candidates, reverse=True):
                 if len(kept) < _MAX_BLOCKS:
                     kept.update(candidate.blocks)

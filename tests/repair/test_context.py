@@ -430,18 +430,18 @@ def test_each_use_of_a_renamed_name_comes_with_the_lines_around_it(repo):
     assert "NEEDLE" in first_request(repo, "test_a.py", 5, message).prompt
 
 
-def test_the_runners_folder_is_left_out_of_the_log_but_a_librarys_stays(repo):
+def test_only_the_runners_folder_is_left_out_of_the_log(repo):
     repo.commit({"src/a.c": "int a = b;\n"})
-    library = "/usr/local/node_modules/tool/src/a.c"
-    log = f"/builds/acme/shop/src/a.c:1:9: error: 'b' undeclared, unlike in {library}\n"
+    others = "/usr/local/node_modules/tool/src/a.c:3 or '/given/src/a.c'"
+    log = f"/builds/acme/shop/src/a.c:1:9: error: 'b' undeclared, unlike in {others}\n"
     prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt
-    assert f"\nsrc/a.c:1:9: error: 'b' undeclared, unlike in {library}" in prompt
+    assert f"\nsrc/a.c:1:9: error: 'b' undeclared, unlike in {others}" in prompt
 
 
 def test_benchmarks_and_stubs_are_not_taken_for_the_code_under_test(repo):
     code = "def parse_delimiter(row):\n    return {}\n"
     files = dict.fromkeys(("benchmarks/table.py", "table.pyi"), code.format("BESIDE_THE_POINT"))
-    repo.commit(files | {"table.py": code.format("NEEDLE")})
+    repo.commit(files | {"com/example/table.py": code.format("NEEDLE")})
     repo.commit({"test_table.py": "def run(case):\n    assert case.holds()\n"})
     log = "FAILED test_table.py::test_delimiter_row_001 - AssertionError\n1 failed in 0.1s\n"
     prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt

@@ -19,7 +19,10 @@ MAX_SUMMARIES, MAX_SUMMARY_CHARS = 4, 200
 _PYTEST_FRAME = re.compile(r"^(\S.*):\d+: in \S+\n(?:    .*\n)*", re.M)
 # pytest quotes a function from its start, though the prompt has the file.
 _PYTEST_SOURCE = re.compile(r"^(?:(?:    .*)?\n){1,200}(?=(?:    .*\n){2}> )", re.M)
-_ABSOLUTE_PATH = re.compile(r"(?<![\w./])(?:file://)?/[\w./@+-]{1,400}")
+# With no line number after it, a path may be a value that a test compares.
+_ABSOLUTE_PATH = re.compile(
+    r"(?<![\w./])(?:file://)?/[\w./@+-]{1,400}+(?=(?::\[?|\(|\W{1,3}line )\d)"
+)
 _GAPS = re.compile(r"(?:^\[\.\.\.\]\n+){2,}", re.M)
 
 

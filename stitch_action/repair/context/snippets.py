@@ -27,7 +27,7 @@ MAX_MENTIONS = 60
 MAX_DISTANCE = 12
 LONG_TEST_LINES = 60
 LINES_BEFORE, LINES_AFTER = 30, 10  # of a long test, around the line that failed
-LIKELY_EDIT = 1.6  # the distance of a line that the patch may have to change
+LIKELY_EDIT = 1.95  # the distance of a line to be edited: just behind the change that outdated it
 TO_EDIT = 2  # lines on each side of it
 _CALLED = re.compile(r"(?i)(?<!\w)(?!assert|expect|test)([a-z_]\w{2,})\(")
 

@@ -29,7 +29,7 @@ UNCALLED = 10  # the distance of code that no call leads to
 WEAK_MATCH = 0.2  # of the best score; such code is shown only if a call leads to it
 LONG_LINES, PART_LINES = 60, 30  # a long definition is ranked in parts
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Za-z][a-z]+")
-_NEVER_RUN_BY_TESTS = re.compile(r"(^|/)(bench(es|marks?)?|examples?|docs?)/|\.(d\.[cm]?ts|pyi)$")
+_NOT_UNDER_TEST = re.compile(r"^(bench(es|marks?)?|examples?|docs?)/|\.(d\.[cm]?ts|pyi)$")
 _STEM_LETTERS = 5  # so that "escapes" and "escaped" are one word
 # Stems, so "should" has lost its last letter.
 _IN_ANY_TEST = {"test", "tests", "spec", "shoul", "when", "with", "the", "not", "is", "to", "for"}
@@ -86,7 +86,7 @@ def _files_to_rank(
     scores = {
         path: sum(weights.get(term, 0) for term in _terms(PurePosixPath(path).stem))
         for path in files
-        if is_source_code(path) and not _NEVER_RUN_BY_TESTS.search(path)
+        if is_source_code(path) and not _NOT_UNDER_TEST.search(path)
     }
     near = (path for path, score in scores.items() if score or path.startswith(folders))
     others = sorted(near, key=lambda path: (-scores[path], path.count("/"), path))
