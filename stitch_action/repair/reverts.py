@@ -7,7 +7,7 @@ Code is compared statement by statement, without its comments and layout.
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 from stitch_action.git.changes import FileChange
 from stitch_action.git.workspace import Snapshot
@@ -44,23 +44,24 @@ class Reverts:
         return self._found[patch.now]
 
     def overwrites_new_expectations(self, tree: Snapshot) -> bool:
-        """Whether `tree` loses lines that a change to tests alone has added. They say what its
+        """Whether `tree` alters what a change to tests alone has written. That says what its
         author wants of the code."""
         suspect, patch = self._suspect, self._patch
         lost = {
-            each.path: _lines_in(each.before) - _lines_in(each.after)
+            each.path: _line_pairs(each.before) - _line_pairs(each.after)
             for each in patch.workspace.changes(patch.now, tree)
         }
         return any(
-            lost[written.path] & (_lines_in(written.after) - _lines_in(written.before))
+            lost[written.path] & (_line_pairs(written.after) - _line_pairs(written.before))
             for change in suspect.authors_work or filter(None, [suspect.change])
             if not _non_test_paths(change)
             for written in suspect.files(change, sorted(lost.keys() & change.paths))
         )
 
 
-def _lines_in(content: bytes | None) -> Counter[bytes]:
-    return Counter((content or b"").splitlines())
+def _line_pairs(content: bytes | None) -> Counter[tuple[bytes, bytes]]:
+    """Each line with the next, so that a line put in between counts as a loss too."""
+    return Counter(pairwise([b"", *content.splitlines(), b""] if content else []))
 
 
 def _find(suspect: Suspect, patch: PatchState, edited: set[str]) -> Revert | None:

@@ -50,6 +50,15 @@ def test_a_snapshot_that_the_author_has_just_written_says_what_the_code_must_do(
     assert repair(repo, replies, [COMPARE]).result.files_changed == [patched]
 
 
+@pytest.mark.parametrize("old", ["Hi\n", "Hello\nHi\n"], ids=["rewritten", "shortened"])
+def test_no_line_is_added_to_a_snapshot_that_the_author_has_just_written(repo, old):
+    repo.commit({"greet.py": "print('Hello')\nprint('Hi')\n", "__snapshots__/greet.snap": old})
+    repo.write({"__snapshots__/greet.snap": "Hello\n"})
+    fix = edit("greet.py", "print('Hello')\nprint('Hi')", "print('Hello')")
+    replies = ['{"error_type": "logic_error", "confidence": 1}', fix]
+    assert repair(repo, replies, [COMPARE]).result.files_changed == ["greet.py"]
+
+
 def javascript(runner, script, head):
     test = f"{head}test('file', () => {{\n  expect(greet()).toMatchSnapshot();\n}});\n"
     inline = "test('inline', () => {\n  expect(greet()).toMatchInlineSnapshot();\n});\n"
