@@ -72,7 +72,7 @@ def looks_random(value: str) -> bool:
 
 @functools.lru_cache(1024)
 def names_secret(name: str) -> bool:
-    """Whether any word of this name says so: `token_count` too, but not `passed`."""
+    """Whether the name has a word for a secret: `token_count` too, but not `passed`."""
     return bool(_HOLDS_SECRET_WORD.search(_snake_case(name)))
 
 

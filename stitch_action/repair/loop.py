@@ -256,8 +256,8 @@ class RepairLoop:
             self._report.remember(rejection, explanation, got_further=got_further)
             # Asked for a patch of less size, a model would hand in part of this one.
             is_whole = rejection.has_only_size_violations or rejection.changes_versions
-            is_needed = proposal.is_intended or rejection.only_lints_tests(self._diagnosis)
-            is_settled = rejection.for_review and (is_whole or is_needed or self._task.hints)
+            is_only_fix = proposal.is_intended or rejection.only_lints_tests(self._diagnosis)
+            is_settled = rejection.for_review and (is_whole or is_only_fix or self._task.hints)
             if is_settled:
                 return self._report.gave_up(model.spent, rejection)
             if proposal.is_last or model.are_spent:

@@ -23,7 +23,7 @@ _NAMED_LIKE_A_CHECK = re.compile(
 _TOOL_FOLDERS = {"scripts", "script", "tools", "ci", "bin", "hack", "dev", "build", "xtask"}
 _INTERPRETER = r"\b(python\S*|node|tsx|\w{0,2}sh|ruby|php|perl|run|source)( -\S+)* "
 _STARTS_A_SCRIPT = rf"""{_INTERPRETER}|\./|(^|[:;&|]|- )[\s"']*"""
-_PRELOADS = r"(setup|bootstrap|preload|--require|--import|(?<!rm|cp) -r\b)\w*\W{1,8}"
+_PRELOADS = r"(setup|bootstrap|preload|--require|--import|(?<!rm|cp) -r\b)\w*\W{1,8}"  # node -r
 _NAMES_SETTINGS = r"(-c|conf\w*|rc\w*|ignore|rule\w*|baseline).{0,40}"
 # A check that starts the project's own program tests that program.
 _THE_PROGRAM = re.compile(r"(.*/)?(main|app|index|server|cli|__main__)\.\w+|(src|lib|app|cmd)/.*")

@@ -23,7 +23,7 @@ MAX_BYTES = 40_000
 FEW_MENTIONS = 12
 # Where the fault may be anywhere, the nearest code gets more room: a second request costs more.
 EXTRA_BYTES, EXTRA_CANDIDATES = 4800, 25
-IMPORTS, WHOLE_FILE = 2.0, 4.0  # the distances of those parts of a test file that is out of date
+IMPORTS_DISTANCE, WHOLE_FILE_DISTANCE = 2.0, 4.0  # for a test file that is out of date
 SHORT_FILE_BYTES = 7000
 _SECTION_BYTES = 70  # its tags, less the path
 _MARK_BYTES = 20
@@ -125,8 +125,12 @@ class Selection:
             if distance <= reach:
                 yield _Candidate(distance, partial(self._take_imports, path))
         for path in ranking.outdated_files:
-            yield _Candidate(IMPORTS, partial(self._take_imports, path), True)
-            yield _Candidate(WHOLE_FILE, partial(self._take_short_file, path), True)
+            yield _Candidate(
+                IMPORTS_DISTANCE, partial(self._take_imports, path), may_be_outdated=True
+            )
+            yield _Candidate(
+                WHOLE_FILE_DISTANCE, partial(self._take_short_file, path), may_be_outdated=True
+            )
         for hunk, distance in ranking.hunks.items():
             if distance <= max(reach, 3.5):
                 yield _Candidate(distance, partial(self._take_hunk, hunk))

@@ -28,7 +28,7 @@ MAX_DISTANCE = 12
 LONG_TEST_LINES = 60
 LINES_BEFORE, LINES_AFTER = 30, 10  # of a long test, around the line that failed
 LIKELY_EDIT = 1.95  # the distance of a line to be edited: just behind the change that outdated it
-TO_EDIT = 2  # lines on each side of it
+LINES_AROUND_EDIT = 2
 _CALLED = re.compile(r"(?i)(?<!\w)(?!assert|expect|test)([a-z_]\w{2,})\(")
 
 
@@ -123,7 +123,8 @@ class SnippetFinder:
 
     def add_lines(self, path: str, line: int) -> None:
         """Just enough around a line to edit it. What it calls is not followed."""
-        span = (max(line - TO_EDIT, 1), min(line + TO_EDIT, len(self._code.lines(path))))
+        last = len(self._code.lines(path))
+        span = (max(line - LINES_AROUND_EDIT, 1), min(line + LINES_AROUND_EDIT, last))
         self._snippets.setdefault((path, span), Snippet(path, span, LIKELY_EDIT, [line]))
 
     def _find_test(self, test: str) -> None:

@@ -161,6 +161,7 @@ TOOLS = (
         Role.TEST,
         narrowing=Narrowing(
             r"(?:.* \u203a )?(.+)",
+            # It takes globs, not regular expressions.
             lambda names: [f"--match={any_of([name]).replace('.', '*')}" for name in names],
             takes="files",
         ),
