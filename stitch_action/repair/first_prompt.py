@@ -13,9 +13,10 @@ from stitch_action.intent.model import Stitch
 from stitch_action.redaction import MASK, redact
 from stitch_action.repair.context.author import authors_words, guidance
 from stitch_action.repair.context.log import (
+    BRIEF_LOG_CHARS,
     SMALL_LOG_CHARS,
-    first_reports,
     log_for_model,
+    reports_of,
     with_short_paths,
 )
 from stitch_action.repair.context.selection import Selection, request_bytes
@@ -28,7 +29,6 @@ from stitch_action.repair.task import RepairTask, Section
 # A small failure gets a small first request: with the system message, under 8,000 bytes.
 SMALL_PROMPT_BYTES = 5600
 LARGE_PROMPT_BYTES = 26_000
-BRIEF_LOG_CHARS = 1000  # where the source needs the room
 MAX_POINTER_BYTES = 2000  # a longer list of callers makes the prompt grow, and crowds out no code
 MAX_CONTEXT_CHARS = 24_000
 MAX_STITCHES, MAX_STITCHES_IN_FULL = 20, 4
@@ -86,9 +86,10 @@ def first_prompt(
     selection = Selection(sources, diagnosis, suspect, cwd, f"{task.context}\n{command}")
     log, context = map(sources.without_secrets, (diagnosis.excerpt, task.context))
     log = log_for_model(with_short_paths(log, sources.index), diagnosis, is_first_try=not tried)
-    if selection.tests_are_brief and not tried and len(log) > BRIEF_LOG_CHARS:
-        reports = sources.without_secrets(first_reports(diagnosis.failures, BRIEF_LOG_CHARS))
-        log = min(log, with_short_paths(reports, sources.index) or log, key=len)
+    if not tried and len(log) > BRIEF_LOG_CHARS:
+        reports = reports_of(diagnosis.failures, is_brief=selection.tests_are_brief)
+        reports = with_short_paths(sources.without_secrets(reports), sources.index)
+        log = min(log, reports or log, key=len)
     prompt = partial(
         task_prompt,
         *(config, log, context),

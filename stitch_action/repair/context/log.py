@@ -14,11 +14,23 @@ from stitch_action.languages.frames import frame_of
 from stitch_action.text import listed
 
 SMALL_LOG_CHARS = 2600
-MAX_SUMMARIES, MAX_SUMMARY_CHARS = 4, 200
-# pytest follows such a line with the frame's source.
-_PYTEST_FRAME = re.compile(r"^(\S.*):\d+: in \S+\n(?:    .*\n)*", re.M)
-# pytest quotes a function from its start, though the prompt has the file.
-_PYTEST_SOURCE = re.compile(r"^(?:(?:    .*)?\n){1,200}(?=(?:    .*\n){2}> )", re.M)
+BRIEF_LOG_CHARS = 1000  # where the source needs the room
+MAX_SUMMARIES, MAX_SUMMARY_CHARS = 3, 200
+# Frames of several lines. One group of each holds its path.
+_LONG_FRAME = re.compile(
+    r"^(\S.*):\d+: in \S+\n(?:    .*\n)*"  # pytest
+    r'|^  File "(.+)", line \d+.*\n(?:    .*\n)*'  # Python
+    r"|^\S.*\n\t(\S+\.go):\d+ \+0x\w+\n",  # Go
+    re.M,
+)
+# What a test runner prints beside its findings. The prompt has the test's file.
+_PADDING = re.compile(
+    r"^(?:(?:    .*)?\n){1,200}(?=(?:    .*\n){2}> )"  # pytest quotes a function from its start
+    r"|^(?: +\d+ ?\|.*\n){1,3}(?=[ >]+\d+ ?\|.*\n +\| +\^+\n)"  # code before a caret
+    r"|^ +\| +\^+\n(?: +\d+ ?\|.*\n)*"  # and after it
+    r"|^(?:(?:_ ){20,}_?|\u23af{20,}.*|\w+ = <[\w.<> ]+(?: at 0x\w+| testMethod=\w+)>)\n",
+    re.M,
+)
 # With no line number after it, a path may be a value that a test compares.
 _ABSOLUTE_PATH = re.compile(
     r"(?<![\w./])(?:file://)?/[\w./@+-]{1,400}+(?=(?::\[?|\(|\W{1,3}line )\d)"
@@ -31,6 +43,7 @@ def log_for_model(excerpt: str, diagnosis: Diagnosis, *, is_first_try: bool) -> 
     are_all_tests = bool(failures) and all(failure.test_name for failure in failures)
     if are_all_tests:
         log = _without_passing_tests(log, "\n".join(each.stack_trace for each in failures))
+        log = _PADDING.sub("", log)
     causes = {(failure.place, failure.error_message) for failure in failures}
     is_one_thing = len(causes) == 1 or are_all_tests
     if is_first_try and is_one_thing and len(log) > SMALL_LOG_CHARS:
@@ -57,27 +70,28 @@ def _without_passing_tests(log: str, reports: str) -> str:
     return "\n".join(kept)
 
 
-def first_reports(failures: Sequence[FailureInfo], room: int) -> str:
-    """The reports of the first tests that fit, and a line for each other test. "" if any failure
-    is not a test's, or has no report."""
+def reports_of(failures: Sequence[FailureInfo], *, is_brief: bool) -> str:
+    """The tests' own reports, without the log around them; "" if they are too long, or if some
+    failure has none. With `is_brief`, a line stands for each test after the first few."""
     if not all(each.test_name and each.stack_trace for each in failures):
         return ""
+    room = BRIEF_LOG_CHARS if is_brief else SMALL_LOG_CHARS
     reports, others = list[str](), list[str]()
     for failure in failures:
-        report = _PYTEST_SOURCE.sub(f"{GAP}\n", _without_library_frames(failure.stack_trace))
-        if not reports and len(report) > SMALL_LOG_CHARS:
-            return ""
-        if not reports or (not others and len(report) <= room):
+        report = _PADDING.sub("", _without_library_frames(f"{failure.stack_trace}\n")).rstrip()
+        if not others and len(report) <= (room if reports else SMALL_LOG_CHARS):
             reports.append(report)
             room -= len(report)
-        else:
+        elif reports and is_brief:
             others.append(clipped(failure.summary, MAX_SUMMARY_CHARS))
+        else:
+            return ""
     listing = "These fail too:\n" + listed(others, MAX_SUMMARIES, "\n")
     return "\n\n".join([*reports, listing] if others else reports)
 
 
 def _without_library_frames(log: str) -> str:
-    log = _PYTEST_FRAME.sub(lambda found: "" if is_library(found[1]) else found[0], log)
+    log = _LONG_FRAME.sub(lambda found: "" if any(map(is_library, found.groups(""))) else found[0], log)
     return "".join(line for line in log.splitlines(keepends=True) if not _is_library_frame(line))
 
 

@@ -12,8 +12,9 @@ from stitch_action.languages import is_test_file
 from stitch_action.redaction import is_source_code
 from stitch_action.repair.context.code_map import CodeMap
 from stitch_action.repair.context.hunks import Hunk, changed_files, hunks_of, stale_expectations
+from stitch_action.repair.context.likely_faults import BEHIND_THE_RANKED, rank_source
 from stitch_action.repair.context.snippets import MAX_NEAR_TESTS, Snippet, SnippetFinder
-from stitch_action.repair.context.topic import BEHIND_THE_RANKED, Topic, rank_by_topic
+from stitch_action.repair.context.topic import Topic
 from stitch_action.repair.sources import Sources, is_prose
 from stitch_action.repair.suspect import Suspect
 
@@ -64,7 +65,7 @@ class Ranking:
         is_anywhere = kind.is_test_failure and self.reach(is_first=True) == FAR
         self.tests_are_brief = is_anywhere and not source
         if is_anywhere:
-            rank_by_topic(self.finder, self.code, sources.files, self._topic(suspect))
+            rank_source(self.finder, self.code, sources.files, self._topic(suspect))
         if self.tests_are_brief:
             self._make_room_for_source()
 
@@ -73,6 +74,12 @@ class Ranking:
         """Whether the change took away a name that is now missing, other than from an import."""
         removed = (row for hunk in self.hunks for row in _REMOVED_CODE.findall(hunk.text))
         return any(name in row for row in removed for name in self.finder.missing)
+
+    @property
+    def outdated_parts(self) -> list[Snippet]:
+        """The failing tests in the outdated files, and the tables and helpers that they use."""
+        tests = (test for test in self._tests() if test.path in self.outdated_files)
+        return [test for test in tests if test.distance <= 2]
 
     def reach(self, *, is_first: bool) -> float:
         """How far from the failure code is worth sending, at first and after a wrong patch."""

@@ -124,6 +124,10 @@ class Selection:
             distance = ESSENTIAL if is_needed else near + (7 if is_long else 2.2)
             if distance <= reach:
                 yield _Candidate(distance, partial(self._take_imports, path))
+        for test in ranking.outdated_parts:
+            whole = set(range(test.span[0], test.span[1] + 1))
+            take = partial(self._take_lines, test.path, whole)
+            yield _Candidate(WHOLE_FILE_DISTANCE + test.distance, take, may_be_outdated=True)
         for path in ranking.outdated_files:
             yield _Candidate(
                 IMPORTS_DISTANCE, partial(self._take_imports, path), may_be_outdated=True
@@ -137,7 +141,12 @@ class Selection:
 
     def _take_snippet(self, snippet: Snippet, room: int) -> int | None:
         is_brief = self._ranking.is_local or (self.tests_are_brief and is_test_file(snippet.path))
-        views = views_of(snippet, self._code, is_brief=is_brief and self._is_first)
+        views = views_of(
+            snippet,
+            self._code,
+            is_brief=is_brief and self._is_first,
+            is_ranked=self.tests_are_brief and self._is_first and not is_test_file(snippet.path),
+        )
         sizes = (self._take_lines(snippet.path, view, room) for view in views)
         return next((size for size in sizes if size is not None), None)
 

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import count
 
 from stitch_action.failures import Diagnosis, FailureInfo
@@ -16,7 +17,7 @@ from stitch_action.redaction import is_source_code
 from stitch_action.repair.context.code_map import CodeMap, FoundDefinition
 from stitch_action.repair.context.names import Names, missing_names
 from stitch_action.repair.context.outline import Definition, LineRange
-from stitch_action.repair.context.table_rows import row_of_case, rows_with_values
+from stitch_action.repair.context.table_rows import TableRows
 from stitch_action.repair.sources import Hit, Sources, is_prose
 
 MAX_VISITS = 300
@@ -50,6 +51,7 @@ class SnippetFinder:
         self._snippets: dict[tuple[str, LineRange], Snippet] = {}
         self._queue: list[tuple[float, int, Snippet]] = []
         self._order = count()
+        self._table_rows = cache(lambda path: TableRows(code.lines(path)))
         self._members: dict[str, float] = {}  # attribute names in use, and how near
         # The members of the classes reached so far, by name, each with its class's distance.
         self._reached: dict[str, list[tuple[FoundDefinition, float]]] = defaultdict(list)
@@ -103,7 +105,8 @@ class SnippetFinder:
         if tests:
             self.add(FoundDefinition(path, tests[0]), distance)
             span = (tests[0].first, tests[0].last)
-            if span[1] - span[0] > LONG_TEST_LINES and (row := row_of_case(test, lines, span)):
+            is_long = span[1] - span[0] > LONG_TEST_LINES
+            if is_long and (row := self._table_rows(path).of_case(test, span)):
                 self._put(Snippet(path, row, distance))
         if line and (definition := outline.around(line)) and not outline.members(definition):
             self.add(FoundDefinition(path, definition), distance, line)
@@ -117,14 +120,14 @@ class SnippetFinder:
     def _find_rows(self, failure: FailureInfo) -> None:
         """A test that loops over a table fails far from the row that holds its expectation."""
         path = failure.file_path
-        lines = self._code.lines(path) if failure.test_name and is_test_file(path) else []
-        for row in rows_with_values(failure, lines):
-            self.add_lines(path, row)
+        if failure.test_name and is_test_file(path):
+            for line, row in self._table_rows(path).with_values_of(failure):
+                self.add_lines(path, line, row)
 
-    def add_lines(self, path: str, line: int) -> None:
+    def add_lines(self, path: str, line: int, row: LineRange | None = None) -> None:
         """Just enough around a line to edit it. What it calls is not followed."""
-        last = len(self._code.lines(path))
-        span = (max(line - LINES_AROUND_EDIT, 1), min(line + LINES_AROUND_EDIT, last))
+        near = (line - LINES_AROUND_EDIT, line + LINES_AROUND_EDIT, *(row or ()))
+        span = (max(min(near), 1), min(max(near), len(self._code.lines(path))))
         self._snippets.setdefault((path, span), Snippet(path, span, LIKELY_EDIT, [line]))
 
     def _find_test(self, test: str) -> None:

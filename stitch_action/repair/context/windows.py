@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, islice
 
+from stitch_action.languages import is_test_file
 from stitch_action.repair.context.code_map import CodeMap
 from stitch_action.repair.context.outline import LineRange
 from stitch_action.repair.context.snippets import Snippet
@@ -32,9 +33,12 @@ def file_section(path: str, lines: Sequence[str], shown: Collection[int]) -> Sec
     return Section(f"parts of file {path}, {len(lines)} lines long", "\n".join(rows))
 
 
-def views_of(snippet: Snippet, code: CodeMap, *, is_brief: bool) -> Iterator[set[int]]:
+def views_of(
+    snippet: Snippet, code: CodeMap, *, is_brief: bool, is_ranked: bool
+) -> Iterator[set[int]]:
     """The line numbers to show for a snippet: the fullest choice first, then ever smaller ones.
-    `is_brief` says that only the reported lines of a long function are needed."""
+    `is_brief` says that only the reported lines of a long function are needed, and `is_ranked`
+    that the fault may be anywhere, so that room is short."""
     lines, (first, last) = code.lines(snippet.path), snippet.span
     if len(lines) < 80 and sum(map(len, lines)) <= SMALL_FILE_CHARS:
         yield set(range(1, len(lines) + 1))
@@ -43,7 +47,9 @@ def views_of(snippet: Snippet, code: CodeMap, *, is_brief: bool) -> Iterator[set
     header = set(islice((n for n in opening if not is_comment(lines[n - 1])), 1))
     whole = range(first, last + 1)
     longest = SHORT_FUNCTION_LINES if is_brief and snippet.focus else 300
-    if len(whole) <= min(longest, 150) and snippet.distance <= 1 and not snippet.is_header:
+    is_helper = is_test_file(snippet.path) and not snippet.focus and snippet.distance > 0
+    is_central = snippet.distance <= 1 and not (snippet.is_header or is_helper or is_ranked)
+    if len(whole) <= min(longest, 150) and is_central:
         yield header | set(whole)
     short = sorted(set(whole) - _long_documentation(lines, whole) | set(snippet.focus))
     if len(short) <= longest:
@@ -51,7 +57,7 @@ def views_of(snippet: Snippet, code: CodeMap, *, is_brief: bool) -> Iterator[set
     for reach in (30, 10, 3)[is_brief:] if snippet.focus else ():
         near = {n for line in snippet.focus for n in range(line - reach, line + reach + 1)}
         yield header | set(short[:3]) | (near & set(whole))
-    if not snippet.focus and snippet.distance <= 2:
+    if not snippet.focus and snippet.distance <= (1 if is_ranked else 2):
         yield header | set(short[:60])
 
 
@@ -75,10 +81,14 @@ def is_comment(line: str) -> bool:
 
 
 def _long_documentation(lines: Sequence[str], span: range) -> set[int]:
-    """The middle of each long docstring, and all but the start of each long comment."""
+    """The middle of each long docstring, a long comment above the code, and all but the start of
+    any other."""
     dropped: set[int] = set()
     for are_comments, numbers in groupby(span, lambda number: is_comment(lines[number - 1])):
-        if are_comments and len(run := list(numbers)) > 4:
+        run = list(numbers) if are_comments else []
+        if len(run) > 2 and run[0] == span.start and run[-1] != span[-1]:
+            dropped.update(run)
+        elif len(run) > 4:
             dropped.update(run[2:])
     opened = 0
     for number in span:
