@@ -9,7 +9,8 @@ from stitch_action.languages.syntax.outline import Statement
 from stitch_action.languages.syntax.tokens import Token
 
 MAX_TOKENS = 300  # of one statement; a longer one is data
-_PLAIN = re.compile(r"[01]|(\W|\\\w){0,4}", re.S)  # too common to single anything out
+_PLAIN = re.compile(r"(?is)[01]|(\W|\\\w){0,4}|(\\x|%|\\u..)[\da-f]{2}")  # too common to tell
+_ASKS_FOR_A_TYPE = re.compile(r"\btypeof [^&|?]+ [=!]==? §")
 _PECULIAR = re.compile(r"(?!10+$)\d{4,}|\d+\.\d\d+|(?=.{5}).*(\w[,.]?[ @]\w|\w[-,.:/]\d).*", re.S)
 
 # The patterns below match `LiteralUse.code`. This part stands for the items before `§` in a list.
@@ -85,4 +86,6 @@ def literal_uses(statement: Statement, constants: Mapping[str, Token]) -> Iterat
     for at, written in enumerate(statement.tokens[:MAX_TOKENS]):
         token = constants.get(written.text, written)
         if token.is_literal and not _PLAIN.fullmatch(token.value):
-            yield LiteralUse(token, statement, " ".join([*words[:at], "§", *words[at + 1 :]]))
+            code = " ".join([*words[:at], "§", *words[at + 1 :]])
+            if not _ASKS_FOR_A_TYPE.search(code):
+                yield LiteralUse(token, statement, code)
