@@ -10,7 +10,7 @@ from stitch_action.languages.syntax.tokens import Token
 
 MAX_TOKENS = 300  # of one statement; a longer one is data
 _PLAIN = re.compile(r"(?is)[01]|(\W|\\\w){0,4}|(\\x|%|\\u..)[\da-f]{2}")  # too common to tell
-_ASKS_FOR_A_TYPE = re.compile(r"\btypeof [^&|?]+ [=!]==? §")
+_ASKS_FOR_A_TYPE = re.compile(r"\b(typeof [^&|?]+ [=!]==?|hasattr \( [\w .]+ ,) §")
 _PECULIAR = re.compile(r"(?!10+$)\d{4,}|\d+\.\d\d+|(?=.{5}).*(\w[,.]?[ @]\w|\w[-,.:/]\d).*", re.S)
 
 # The patterns below match `LiteralUse.code`. This part stands for the items before `§` in a list.

@@ -465,10 +465,77 @@ def test_source_that_only_shares_words_with_a_fixtures_test_is_shown(repo):
     assert "NEEDLE" in repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt
 
 
+def test_what_the_best_match_calls_comes_before_declarations_that_share_its_words(repo):
+    fields = "".join(f"  exportName{n}: string;\n" for n in range(40))
+    types = "".join(f"export interface ExportNames{n} {{\n{fields}}}\n" for n in range(12))
+    steps = "".join(f"  text = text.replace('{n}', '');\n" for n in range(20))
+    code = (
+        f"{types}export function findExportNames(code) {{\n  return scan(code);\n}}\n"
+        f"function scan(text) {{\n{steps}  return NEEDLE;\n}}\n"
+    )
+    repo.commit({"exports.ts": code})
+    repo.commit({"exports.test.ts": "it('finds export names', () => {\n  run(cases);\n});\n"})
+    failure = FailureInfo("finds export names", "exports.test.ts", 2)
+    diagnosis = Diagnosis(ErrorType.LOGIC_ERROR, 0.9, (failure,), "1 failed", "f")
+    assert "NEEDLE" in repair(repo, ["NO_CHANGE"], [], diagnosis=diagnosis).requests[0].prompt
+
+
+def test_a_long_function_that_fits_is_shown_whole(repo):
+    steps = "".join(f"    step{n} = row[{n}]\n" for n in range(130))
+    repo.commit({"table.py": f"def parse_delimiter(row):\n{steps}"})
+    repo.commit({"test_table.py": "def run(case):\n    assert case.holds()\n"})
+    log = "FAILED test_table.py::test_delimiter_row_001 - AssertionError\n1 failed in 0.1s\n"
+    assert steps in repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt
+
+
+def test_a_function_with_a_type_error_is_shown_whole_where_there_is_room(repo):
+    steps = "".join(f"    step{n} = row[{n}]\n" for n in range(70))
+    repo.commit({"a.py": f"def total(row):\n{steps}    return step0\n"})
+    assert steps in request_for(repo, ErrorType.COMPLEX_TYPE, ("a.py", 72))
+
+
+def test_the_whole_row_of_a_case_that_the_log_names_is_shown(repo):
+    row = (
+        "  {{\n    input: '//host{0}',\n    out: {{\n{1}      host: 'value{0}_',\n    }},\n  }},\n"
+    )
+    rows = "".join(row.format(n, "      port: 80,\n" * 6) for n in range(100))
+    test = f"const all = [\n{rows}];\nfor (const t of cases()) test(t.input, () => check(t));\n"
+    repo.commit({"a.test.js": test, "a.js": "export const a = 1;\n"})
+    repo.write({"a.js": "export const a = 2;\n"})
+    failure = FailureInfo("a.test.js > //host4", "a.test.js", test.count("\n"))
+    diagnosis = Diagnosis(ErrorType.LOGIC_ERROR, 0.9, (failure,), "1 failed", "f")
+    prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnosis).requests[0].prompt
+    assert [n for n in range(99) if f"value{n}_" in prompt] == [4]
+
+
+@pytest.mark.parametrize("check", ["python -m pytest", "python -m unittest"])
+def test_frames_in_libraries_are_left_out_of_the_log(repo, check):
+    test = (
+        "import re, unittest\n\n\nclass TestIt(unittest.TestCase):\n"
+        "    def test_it(self):\n        re.compile('[z-a]')\n"
+    )
+    repo.commit({"test_a.py": test})
+    prompt = repair(repo, ["NO_CHANGE"], [check]).requests[0].prompt
+    assert ("bad character range" in prompt, "_compiler.compile" in prompt) == (True, False)
+
+
+def test_of_the_code_that_a_report_quotes_only_the_marked_line_stays(repo):
+    repo.commit({"a.test.ts": "it('adds', () => {\n  expect(add()).toBe(table);\n});\n"})
+    log = (
+        " FAIL  a.test.ts > adds\nAssertionError: expected '1' to be '2'\n\n  1 | 2\n\n"
+        " \u276f a.test.ts:2:17\n      1| it('adds', () => {\n"
+        "      2|   expect(add()).toBe(table);\n       |                 ^\n      3| });\n"
+    )
+    prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt
+    kept = [part in prompt for part in ("  1 | 2\n", "1| it(", "2|   expect(", "3| });")]
+    assert kept == [True, False, True, False]
+
+
 def test_a_fixture_that_expects_what_the_change_removed_is_shown(repo):
-    files = {"ruby.py": "TAG = '<ruby><rb>'\n", "tests/fixtures/ruby.txt": "<ruby><rb>NEEDLE\n"}
+    code = "rb = 1\nTAG = '<ruby>{}'\n"
+    files = {"ruby.py": code.format("<rb>"), "tests/fixtures/ruby.txt": "<ruby><rb>NEEDLE\n"}
     repo.commit(files | {"tests/test_all.py": "def test_all():\n    assert run_fixtures()\n"})
-    repo.write({"ruby.py": "TAG = '<ruby>'\n"})
+    repo.write({"ruby.py": code.format("")})
     assert "NEEDLE" in first_request(repo, "tests/test_all.py", 2).prompt
 
 

@@ -30,8 +30,8 @@ def authors_words(suspect: Suspect, sources: Sources, paths: Collection[str]) ->
     texts = [suspect.branch.description.replace("\0", "") if suspect.branch else ""]
     texts += dict.fromkeys(commit.message for commit in describe(suspect.history, commits))
     description, *messages = map(_tidy, sources.masked("\n\0\n".join(texts)).split("\0"))
-    rows = [f"Commit: {clipped(each, MAX_MESSAGE_CHARS)}" for each in messages if each]
     about = f"Pull request: {clipped(description, MAX_DESCRIPTION_CHARS)}" if description else ""
+    rows = [f"Commit: {clipped(one, MAX_MESSAGE_CHARS)}" for one in messages if one not in about]
     return "\n".join([about, *_within(rows, MAX_MESSAGES_CHARS)]).strip()
 
 

@@ -56,7 +56,7 @@ def stale_expectations(source: Sequence[Hunk], sources: Sources) -> list[Hit]:
     gone: list[str] = []
     for hunk in source:
         removed = "\n".join(row for row in hunk.text.split("\n") if row.startswith("-"))
-        kept = "\n".join(sources.lines_if_any(hunk.path))
+        kept = " ".join(_STRING.findall("\n".join(sources.lines_if_any(hunk.path))))
         words = re.findall(r"[A-Za-z]\w+", " ".join(_STRING.findall(removed)))
         gone += [word for word in words if not re.search(rf"\b{word}\b", kept)]
     patterns = [part for word in list(dict.fromkeys(gone))[:5] for part in ("-e", word)]

@@ -28,6 +28,7 @@ UNCALLED = 10  # the distance of code that no call leads to
 MAX_HOPS = 6
 UNLIKELY = 6.0  # a score this far below the best is shown only if a call leads to it
 LONG_LINES, PART_LINES, MAX_PARTS = 60, 30, 3  # a long definition may be shown in parts
+PARTS_WAIT = 3  # ranks, since a model often asks for the rest of what is cut
 _NOT_UNDER_TEST = re.compile(r"^(bench(es|marks?)?|examples?|docs?)/|\.(d\.[cm]?ts|pyi)$")
 _IDENTIFIER = re.compile(r"[\w$]+")
 
@@ -67,8 +68,9 @@ def rank_source(finder: SnippetFinder, code: CodeMap, files: Iterable[str], topi
     best = sorted(scored, key=lambda pair: -pair[0])[:MAX_RANKED]
     for rank, (score, each) in enumerate(best):
         if score > best[0][0] - UNLIKELY:
-            for found in (each.found, *_best_parts(each, code, worth)):
-                finder.add(found, BEST + STEP * rank)
+            finder.add(each.found, BEST + STEP * rank)
+            for part in _best_parts(each, code, worth):
+                finder.add(part, BEST + STEP * (rank + PARTS_WAIT))
 
 
 def _files_to_rank(

@@ -27,7 +27,7 @@ _LONG_FRAME = re.compile(
 _PADDING = re.compile(
     r"^(?:(?:    .*)?\n){1,200}(?=(?:    .*\n){2}> )"  # pytest quotes a function from its start
     r"|^(?: +\d+ ?\|.*\n){1,3}(?=[ >]+\d+ ?\|.*\n +\| +\^+\n)"  # code before a caret
-    r"|^ +\| +\^+\n(?: +\d+ ?\|.*\n)*"  # and after it
+    r"|^ +\| +\^+$\n?(?: +\d+ ?\|.*\n?)*"  # and after it
     r"|^(?:(?:_ ){20,}_?|\u23af{20,}.*|\w+ = <[\w.<> ]+(?: at 0x\w+| testMethod=\w+)>)\n",
     re.M,
 )
@@ -91,7 +91,9 @@ def reports_of(failures: Sequence[FailureInfo], *, is_brief: bool) -> str:
 
 
 def _without_library_frames(log: str) -> str:
-    log = _LONG_FRAME.sub(lambda found: "" if any(map(is_library, found.groups(""))) else found[0], log)
+    log = _LONG_FRAME.sub(
+        lambda found: "" if any(map(is_library, found.groups(""))) else found[0], log
+    )
     return "".join(line for line in log.splitlines(keepends=True) if not _is_library_frame(line))
 
 

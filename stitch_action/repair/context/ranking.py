@@ -76,10 +76,15 @@ class Ranking:
         return any(name in row for row in removed for name in self.finder.missing)
 
     @property
-    def outdated_parts(self) -> list[Snippet]:
-        """The failing tests in the outdated files, and the tables and helpers that they use."""
-        tests = (test for test in self._tests() if test.path in self.outdated_files)
-        return [test for test in tests if test.distance <= 2]
+    def better_whole(self) -> list[Snippet]:
+        """What a patch may have to change far from the reported line: a function that does not
+        compile, or an outdated test, with the tables and helpers that it uses."""
+        return [
+            each
+            for each in self.finder.snippets
+            if (each.path in self.outdated_files and each.distance <= 2)
+            or (self.is_local and not self.is_lint and each.focus and not each.distance)
+        ]
 
     def reach(self, *, is_first: bool) -> float:
         """How far from the failure code is worth sending, at first and after a wrong patch."""

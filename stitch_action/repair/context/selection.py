@@ -124,10 +124,10 @@ class Selection:
             distance = ESSENTIAL if is_needed else near + (7 if is_long else 2.2)
             if distance <= reach:
                 yield _Candidate(distance, partial(self._take_imports, path))
-        for test in ranking.outdated_parts:
-            whole = set(range(test.span[0], test.span[1] + 1))
-            take = partial(self._take_lines, test.path, whole)
-            yield _Candidate(WHOLE_FILE_DISTANCE + test.distance, take, may_be_outdated=True)
+        for each in ranking.better_whole:
+            take = partial(self._take_lines, each.path, set(range(each.span[0], each.span[1] + 1)))
+            is_outdated = each.path in ranking.outdated_files
+            yield _Candidate(WHOLE_FILE_DISTANCE + each.distance, take, is_outdated)
         for path in ranking.outdated_files:
             yield _Candidate(
                 IMPORTS_DISTANCE, partial(self._take_imports, path), may_be_outdated=True
