@@ -9,7 +9,7 @@ from stitch_action.languages.syntax.outline import Statement
 from stitch_action.languages.syntax.tokens import Token
 
 MAX_TOKENS = 300  # of one statement; a longer one is data
-_PLAIN = re.compile(r"(?is)[01]|(\W|\\\w){0,4}|(\\x|%|\\u..)[\da-f]{2}")  # too common to tell
+_PLAIN = re.compile(r"(?is)[01]|true|false|(\W|\\\w){0,4}|(\\x|%|\\u..)[\da-f]{2}")  # common
 _ASKS_FOR_A_TYPE = re.compile(r"\b(typeof [^&|?]+ [=!]==?|hasattr \( [\w .]+ ,) §")
 _PECULIAR = re.compile(r"(?!10+$)\d{4,}|\d+\.\d\d+|(?=.{5}).*(\w[,.]?[ @]\w|\w[-,.:/]\d).*", re.S)
 
