@@ -480,6 +480,27 @@ def test_what_the_best_match_calls_comes_before_declarations_that_share_its_word
     assert "NEEDLE" in repair(repo, ["NO_CHANGE"], [], diagnosis=diagnosis).requests[0].prompt
 
 
+def test_a_test_that_calls_a_missing_method_gets_the_types_other_methods(repo):
+    method = "type Patch []int\n\nfunc (p *Patch) add(n int) {\n\tgrow(p, NEEDLE)\n}"
+    repo.commit({"operation.go": buried("go", method, "package a\n\n")})
+    test = "package a\n\nfunc TestPut(t *testing.T) {\n\tp := new(Patch)\n\tp.insert(6)\n}\n"
+    repo.commit({"operation_test.go": test})
+    log = "./operation_test.go:5:4: p.insert undefined (type *Patch has no field or method insert)"
+    assert "NEEDLE" in repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt
+
+
+def test_after_a_dependency_update_the_source_comes_before_the_rest_of_the_tests(repo):
+    steps = "".join(f"    name = name.replace('number {n}', '')\n" for n in range(100))
+    case = "def test_{0}():\n" + "    assert tidy('one more name') == 'the same'\n" * 12
+    tests = "from names import tidy\n" + "".join(map(case.format, range(14)))
+    code = f"def tidy(name):\n{steps}    return NEEDLE\n"
+    repo.commit({"names.py": code, "test_a.py": tests, "requirements.txt": "regex==1\n"})
+    repo.commit({"requirements.txt": "regex==2\n"})
+    failures = tuple(FailureInfo(f"test_{n}", "test_a.py", 3 + 13 * n) for n in range(14))
+    diagnosis = Diagnosis(ErrorType.LOGIC_ERROR, 0.9, failures, "14 failed", "f")
+    assert "NEEDLE" in repair(repo, ["NO_CHANGE"], [], diagnosis=diagnosis).requests[0].prompt
+
+
 def test_a_long_function_that_fits_is_shown_whole(repo):
     steps = "".join(f"    step{n} = row[{n}]\n" for n in range(130))
     repo.commit({"table.py": f"def parse_delimiter(row):\n{steps}"})

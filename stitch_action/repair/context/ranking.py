@@ -17,6 +17,7 @@ from stitch_action.repair.context.snippets import MAX_NEAR_TESTS, Snippet, Snipp
 from stitch_action.repair.context.topic import Topic
 from stitch_action.repair.sources import Sources, is_prose
 from stitch_action.repair.suspect import Suspect
+from stitch_action.tools.manifests import is_dependency_file
 
 ESSENTIAL = 1.0  # shown even when the prompt has to grow for it
 NEAR_A_SYNTAX_ERROR = 1.2
@@ -51,19 +52,20 @@ class Ranking:
         self.reached = {snippet.path for snippet in self.finder.snippets}
         hunks = [] if self.is_long_lines else hunks_of(suspect, sources, self.reached)
         source = [each for each in hunks if not (is_prose(each.path) or is_test_file(each.path))]
-        is_small_change = bool(source) and all(_is_small(each, source) for each in source)
-        self.has_small_cause = self.is_local or is_small_change
         self.hunks = {hunk: self._place(hunk, source) for hunk in hunks}
-        for hit in stale_expectations(source, sources) if kind.is_test_failure else ():
-            self.finder.add_place(hit.path, hit.line, 2)
-        for hit in self.finder.mentions if self.is_rename else ():
-            self.finder.add_lines(hit.path, hit.line)
+        # An update of a dependency says neither which code must follow it, nor that a test is old.
+        own = [each for each in source if not is_dependency_file(each.path)]
+        is_small_change = bool(own) and all(_is_small(each, source) for each in source)
+        self._wants_new_code = not own and self._only_tests_miss_a_name()
+        self.has_small_cause = (self.is_local and not self._wants_new_code) or is_small_change
+        self._add_likely_edits(own, sources)
         # One failed test may be a slip. Several, or one that no longer builds, may be out of date.
         is_widespread = len(failures) > 1 or not kind.is_test_failure
         failing = (test.path for test in self._tests() if test.focus and not self.is_lint)
-        self.outdated_files = list(dict.fromkeys(failing)) if source and is_widespread else []
-        is_anywhere = kind.is_test_failure and self.reach(is_first=True) == FAR
-        self.tests_are_brief = is_anywhere and not source
+        self.outdated_files = list(dict.fromkeys(failing)) if own and is_widespread else []
+        shows_an_effect = kind.is_test_failure or self._wants_new_code
+        is_anywhere = shows_an_effect and self.reach(is_first=True) == FAR
+        self.tests_are_brief = is_anywhere and not own
         if is_anywhere:
             rank_source(self.finder, self.code, sources.files, self._topic(suspect))
         if self.tests_are_brief:
@@ -96,7 +98,19 @@ class Ranking:
             return NEAR_A_REPORTED_LINE
         near = (hunk for hunk, distance in self.hunks.items() if distance < 2)
         is_known = any(not is_test_file(hunk.path) for hunk in near)
-        return NEAR_A_KNOWN_CHANGE if is_known or self.is_local else FAR
+        is_reported = self.is_local and not self._wants_new_code
+        return NEAR_A_KNOWN_CHANGE if is_known or is_reported else FAR
+
+    def _only_tests_miss_a_name(self) -> bool:
+        places = (each.file_path for each in self.diagnosis.failures)
+        return bool(self.finder.missing) and not self.is_lint and all(map(is_test_file, places))
+
+    def _add_likely_edits(self, changed: Sequence[Hunk], sources: Sources) -> None:
+        is_test_failure = self.diagnosis.error_type.is_test_failure
+        for hit in stale_expectations(changed, sources) if is_test_failure else ():
+            self.finder.add_place(hit.path, hit.line, 2)
+        for hit in self.finder.mentions if self.is_rename else ():
+            self.finder.add_lines(hit.path, hit.line)
 
     def _topic(self, suspect: Suspect) -> Topic:
         failures = self.diagnosis.failures[:MAX_NEAR_TESTS]
