@@ -8,7 +8,7 @@ from stitch_action.diagnosis.baseline import Baseline
 from stitch_action.diagnosis.marks import Mark, marks_of_each
 from stitch_action.diagnosis.patterns import Groups, find
 from stitch_action.diagnosis.sampling import GAP, sample
-from stitch_action.redaction import redact
+from stitch_action.redaction import MASK, find_secrets, mask_spans, redact
 
 _MAX_LINES = 80_000
 _MAX_UNREADABLE_SHARE = 0.3  # the share of undecodable characters above which a file is binary
@@ -62,10 +62,17 @@ def read_lines(blocks: Iterable[bytes], baseline: Baseline | None) -> list[Line]
     if text.count("\ufffd") > _MAX_UNREADABLE_SHARE * len(text):
         return []
     # Redaction comes before any line is chosen or cut, so that it sees each secret whole.
-    texts = redact(text).split("\n")
+    texts = _redacted(text).split("\n")
     if len(texts) > _MAX_LINES:
         texts[_MAX_LINES // 2 : -_MAX_LINES // 2] = [GAP]
     return marked_lines(texts)
+
+
+def _redacted(text: str) -> str:
+    """A mask can uncover a secret beside it, so the parts that have one are read again."""
+    gap = f"\n{GAP}\n"
+    parts = mask_spans(text, find_secrets(text)).split(gap)
+    return gap.join(redact(part) if MASK in part else part for part in parts)
 
 
 def marked_lines(texts: Sequence[str]) -> list[Line]:

@@ -137,8 +137,10 @@ class _Sampler:
         """The block's lines that differ from all earlier ones by more than their numbers."""
         if len(self._shapes_seen) > _MAX_SHAPES:
             self._shapes_seen.clear()
-        shapes = map(hash, block.translate(None, b"0123456789").split(b"\n"))
-        lines = dict(zip(shapes, block.split(b"\n"), strict=True))
-        new = set(lines) - self._shapes_seen
+        shapes = [*map(hash, block.translate(None, b"0123456789").split(b"\n"))]
+        new = set(shapes) - self._shapes_seen
+        if not new:
+            return b""
         self._shapes_seen |= new
+        lines = dict(zip(shapes, block.split(b"\n"), strict=True))
         return b"\n".join(map(lines.__getitem__, new))

@@ -71,7 +71,8 @@ def score_lines(
 ) -> list[float]:
     shapes = shapes_of([line.text for line in lines])
     counts = Counter(shapes)
-    sizes = [min(len(line.shown), _MAX_LINE_DISTANCE) + 1 for line in lines]
+    lengths = [len(line.shown) for line in lines]
+    sizes = [(size if size < _MAX_LINE_DISTANCE else _MAX_LINE_DISTANCE) + 1 for size in lengths]
     precise = [report for report in reports if not report.format.vague and "line" in report.fields]
     placement, bonus = _placement(steps, sizes, [counts[each] for each in shapes])
     own = [
@@ -94,8 +95,11 @@ def score_lines(
     floor = _FLOOR_WHEN_PRECISE if precise else _FLOOR
     seen: Counter[str] = Counter()
     copies: Counter[str] = Counter()
-    scores = []
+    scores = [0.0] * len(lines)
     for n, line in enumerate(lines):
+        is_far = _AFTER * after[n] < floor and _BEFORE * before[n] < floor
+        if is_far and not (own[n] or reported[n] or bonus[n]):
+            continue
         nearby = max(_AFTER * after[n], _BEFORE * before[n])
         if placement[n] < _EARLY_IN_STEP:
             nearby = min(nearby, placement[n])
@@ -108,7 +112,7 @@ def score_lines(
             seen[shapes[n]] += 1
             copies[line.text] += 1
             score /= seen[shapes[n]] ** _SEEN * copies[line.text] ** _COPY
-        scores.append(score if score >= floor else 0.0)
+        scores[n] = score if score >= floor else 0.0
     _add_context(scores, lines, steps)
     return scores
 
