@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from stitch_action.diagnosis import Log
 from stitch_action.diagnosis.cleaning import read_blocks
@@ -34,7 +34,8 @@ class LogSearch:
     def answer(self, request: str) -> list[Section]:
         span = _RANGE.fullmatch(request)
         if span and 0 < int(span[1]) <= int(span[2]):
-            rows = _rows(islice(self._lines(), int(span[1]) - 1, int(span[2])))
+            lines = enumerate(self._lines(), start=1)
+            rows = _rows(islice(lines, int(span[1]) - 1, int(span[2])))
         else:
             rows = self._search(request.strip("'\""))
         return [Section(f"log {request}", "\n".join(rows) or "No line matches.")]
@@ -59,24 +60,31 @@ class LogSearch:
             return rows
         return first_rows(_rows((number, text) for text, number in hits.items()), MAX_HITS)
 
-    def _lines(self) -> Iterator[NumberedLine]:
+    def _lines(self) -> Iterator[str]:
         """Masked before they are searched, or a hit would let a model guess a secret."""
-        return enumerate((line for log in self.logs() for line in self._lines_of(log)), start=1)
+        return chain.from_iterable(part for log in self.logs() for part in self._parts_of(log))
 
-    def _lines_of(self, log: Log) -> Iterator[str]:
+    def _parts_of(self, log: Log) -> Iterator[list[str]]:
         blocks = read_blocks(log)
         while part := list(islice(blocks, _BLOCKS_MASKED_AT_ONCE)):
             text = b"".join(part).decode(errors="replace").removeprefix("\n")
-            yield from self.masked(text).split("\n")
+            yield self.masked(text).split("\n")
 
 
-def _matched(lines: Iterator[NumberedLine], pattern: str) -> Iterator[tuple[int, str, bool]]:
-    """A search costs much the same for one line as for many, so many are tried together first."""
+def _matched(lines: Iterator[str], pattern: str) -> Iterator[tuple[int, str, bool]]:
+    """Each line that matches or may be near one that does, with its number and whether it matches.
+
+    A search costs much the same for one line as for many, so many are tried together first."""
     search, needs_single_lines = searcher(pattern), _TEXT_ANCHOR.search(pattern)
+    first = 1
     while batch := list(islice(lines, _LINES_SEARCHED_AT_ONCE)):
-        may_match = needs_single_lines or search("\n".join(text for _, text in batch))
-        for number, text in batch:
-            yield number, text, bool(may_match and search(text))
+        if needs_single_lines or search("\n".join(batch)):
+            yield from ((n, text, bool(search(text))) for n, text in enumerate(batch, first))
+        else:
+            every = range(len(batch))
+            edges = sorted({*every[:_CONTEXT_LINES], *every[-_CONTEXT_LINES:]})
+            yield from ((first + n, batch[n], False) for n in edges)
+        first += len(batch)
 
 
 def _rows(lines: Iterable[NumberedLine]) -> list[str]:

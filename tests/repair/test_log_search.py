@@ -42,6 +42,12 @@ def test_a_hit_comes_once_with_the_lines_around_it():
     assert answer("TOTAL", log) == answer("99-100", log) == ["No line matches."]
 
 
+def test_a_hit_has_its_context_wherever_it_lies_in_a_long_log():
+    log = "\n".join(f"line {n}" for n in range(1, 1000))
+    for hit in range(390, 410):
+        assert answer(f"line {hit}$", log) == [f"{n}: line {n}" for n in range(hit - 3, hit + 4)]
+
+
 @pytest.mark.parametrize("pattern", [r"\ATotal", r"\d\z", r"\ATotal 3\z", r"(?i-m)^total 3$"])
 def test_every_anchor_is_about_one_line(pattern):
     assert answer(pattern, "a\nTotal 3\nb") == ["1: a", "2: Total 3", "3: b"]
