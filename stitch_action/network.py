@@ -22,13 +22,17 @@ def trusted_certificates() -> ssl.SSLContext:
 
 @functools.lru_cache(maxsize=1)
 def _context_trusting(named: tuple[tuple[str, str], ...], folder: str | None) -> ssl.SSLContext:
-    """Reading them takes a tenth of a second. OpenSSL finds `folder` for itself."""
+    """Each bundle is slow to read, so none is read twice. OpenSSL finds `folder` for itself."""
     import certifi
 
     context = ssl.create_default_context()
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    # OpenSSL has tried its default bundle, and says nothing if that failed.
+    already_read = context.cert_store_stats()["x509"] and ssl.get_default_verify_paths().cafile
     context.load_verify_locations(certifi.where())
     for path, name in named:
+        if path in (already_read, certifi.where()):
+            continue
         try:
             context.load_verify_locations(path)
         except OSError:

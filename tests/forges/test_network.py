@@ -39,6 +39,13 @@ def test_an_unknown_ca_and_a_missing_file(private, tmp_path, monkeypatch):
     assert private.requests == []
 
 
+def test_a_default_bundle_with_no_certificate(private, tmp_path, monkeypatch):
+    (tmp_path / "empty.pem").write_text("no certificate")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "empty.pem"))
+    with pytest.raises(FixError, match="SSL_CERT_FILE names"):
+        connect(private).repository()
+
+
 def test_a_trusted_certificate_for_another_host(tmp_path, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
     with (
