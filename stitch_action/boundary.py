@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
 from stitch_action.errors import FixError
+from stitch_action.garbage_collection import collecting_rarely
 from stitch_action.redaction import redact
 
 P = ParamSpec("P")
@@ -35,7 +36,8 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     @functools.wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
         try:
-            return function(*args, **kwargs)
+            with collecting_rarely():
+                return function(*args, **kwargs)
         except Exception as error:
             message = describe(error)
         # Raised outside the handler: an SDK's exception holds the request and its headers, and

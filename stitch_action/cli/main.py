@@ -9,6 +9,8 @@ from itertools import pairwise, takewhile
 
 import click
 
+from stitch_action import garbage_collection
+
 # name: (module and function in this package, summary)
 COMMANDS = {
     "Repair": {
@@ -75,10 +77,8 @@ def stitch() -> None:
 
 
 def main() -> None:
-    # Imports and logs make many objects and little garbage. Searching them for cycles, as they
-    # are made and again at exit, would take a fifth of a short command's time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(garbage_collection.THRESHOLD)
+    atexit.register(gc.freeze)  # or every object is searched for cycles at exit
     # A cancelled job or a closed terminal unwinds like Ctrl-C, so that the tree is put back.
     for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
         if hasattr(signal, name):
