@@ -173,7 +173,7 @@ class Git:
 
 def nul_separated(fields: Iterable[str]) -> bytes:
     """The input of a command that was given -z."""
-    return os.fsencode("".join(f"{each}\0" for each in fields))
+    return os.fsencode("\0".join([*fields, ""]))
 
 
 def nul_fields(output: bytes) -> list[str]:

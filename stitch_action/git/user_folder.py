@@ -71,8 +71,10 @@ class UserFolder:
 
     def stamps(self, paths: Sequence[str]) -> dict[str, Stamp | None]:
         """A file that stitch only patched and put back keeps its stamp."""
-        now = ((path, stamp_of(f"{self.root}/{path}")) for path in paths)
-        return {path: self._redated.get((path, stamp), stamp) for path, stamp in now}
+        root = str(self.root)
+        now = {path: stamp_of(f"{root}/{path}") for path in paths}
+        redated = self._redated.items()
+        return now | {p: old for (p, new), old in redated if p in now and now[p] == new}
 
     def recover(self) -> None:
         if restored := self._roll_back("since an earlier stitch was killed").restored:

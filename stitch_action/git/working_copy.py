@@ -64,8 +64,10 @@ class WorkingCopy(Workspace):
         self._put([change for change in changes if only is None or change.path in only])
 
     def files(self) -> list[str]:
-        paths = dict.fromkeys([*self.listing.source, *self._edits])
-        return [path for path in paths if self._edits.get(path, True)]
+        paths = self._source | self._edits
+        for deleted in (path for path, file in self._edits.items() if not file):
+            del paths[deleted]
+        return list(paths)
 
     def is_tracked(self, path: str) -> bool:
         return path in self.listing.modes
@@ -176,14 +178,18 @@ class WorkingCopy(Workspace):
         edited = nul_separated(path for path, file in self._edits.items() if file)
         git.raw("update-index", "--assume-unchanged", "-z", "--stdin", stdin=edited)
         empty, modes = git.text("hash-object", "--stdin"), self.listing.modes
-        rest = (p for p in self.listing.source if p not in self._edits and modes.get(p) != SYMLINK)
-        entries = nul_separated(f"100644 {empty}\t{path}" for path in rest)
+        rest = [p for p in self.listing.source if p not in self._edits and modes.get(p) != SYMLINK]
+        entries = nul_separated([f"100644 {empty}\t{path}" for path in rest])
         git.raw("update-index", "-z", "--index-info", stdin=entries)
         self._indexed = self._edits
 
     def _copy_near(self, paths: tuple[str, ...]) -> DiskCopy:
         scratch = self._cleanup.enter_context(scratch_checkout(like=self.root))
         return DiskCopy(scratch, self.listing, near=paths)
+
+    @cached_property
+    def _source(self) -> dict[str, None]:
+        return dict.fromkeys(self.listing.source)
 
     @cached_property
     def _disk_copy(self) -> DiskCopy:

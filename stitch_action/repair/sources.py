@@ -46,7 +46,7 @@ class Sources:
 
     @cached_property
     def index(self) -> PathIndex:
-        return PathIndex(sorted(self.files))
+        return PathIndex(self.files)
 
     def is_secret(self, path: str) -> bool:
         """Whether the file is withheld from models."""
@@ -54,8 +54,8 @@ class Sources:
 
     def _is_untracked_data(self, path: str) -> bool:
         """People keep credentials in untracked files of any name, so only code is sent of those."""
-        is_data = path in self._files_at_start and not is_source_code(path)
-        return is_data and not self.workspace.is_tracked(path)
+        is_untracked = path in self._files_at_start and not self.workspace.is_tracked(path)
+        return is_untracked and not is_source_code(path)
 
     def real_path(self, path: str) -> str:
         """Where `path` leads, from the top of the checkout, if a model may know that file."""

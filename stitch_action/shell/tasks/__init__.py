@@ -62,7 +62,8 @@ def task_scripts(read: ReadFile, files: Collection[str]) -> list[str]:
 
     targets = names(r"^(\w[\w-]*) *:(?!=)", "Makefile", "makefile", "GNUmakefile")
     recipes = names(r"^@?(\w[\w-]*)[^\n:]*:(?!=)", "justfile", "Justfile")
-    own = sorted(path for path in files if re.match(r"scripts/(lint|format|check)", path))
+    starts = ("scripts/lint", "scripts/format", "scripts/check")
+    own = sorted(path for path in files if path.startswith(starts))
     return [
         "pre-commit run --all-files",
         shlex.join(["make", *targets]),
