@@ -10,9 +10,9 @@ from importlib import metadata
 from pathlib import Path
 
 import uv
-from filelock import FileLock
 
 from stitch_action.sandbox import host_paths, indexes
+from stitch_action.sandbox.locks import locked
 from stitch_action.sandbox.process import TIME_LIMIT_SECONDS, last_words, run_process
 from stitch_action.tools import package_of
 
@@ -80,7 +80,7 @@ def _wheel(cache: Path, requirement: str, *options: str) -> Path:
     if not os.access(cache, os.W_OK):
         raise DownloadError(f"{cache} cannot be written")
     folder = cache / requirement.replace("==", "-")
-    with FileLock(f"{folder}.lock"):
+    with locked(folder):
         if not (folder / ".installed").exists():
             install = ("pip", "install", "--reinstall", "--target", str(folder), *_ONLY_WHEELS)
             _output_of([uv.find_uv_bin(), *install, *options, requirement])

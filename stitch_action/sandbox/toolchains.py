@@ -12,13 +12,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock
-
 from stitch_action.checks import Check, CommandResult
 from stitch_action.config.loading import ReadFile
 from stitch_action.sandbox import indexes
 from stitch_action.sandbox.cutoff import is_long_ago
 from stitch_action.sandbox.downloads import DownloadError, conda_package
+from stitch_action.sandbox.locks import locked
 from stitch_action.tools import program_name
 from stitch_action.tools.system_packages import LIBRARY_VERSIONS, conda_library, runners_libraries
 from stitch_action.tools.toolchains import (
@@ -200,7 +199,7 @@ class JobToolchains:
     def _activate(self, toolchain: Toolchain, prefix: Path, found: str, wanted: str) -> None:
         root = (prefix / "bin" / toolchain.program).resolve().parents[1]
         places = {"prefix": prefix, "root": root}
-        with FileLock(f"{prefix}.lock"):
+        with locked(prefix):
             _adapt(toolchain, places, found, wanted)
         self.path[:0] = [str(prefix / "shims"), toolchain.path.format(**places)]
         for name, value in toolchain.env.items():
