@@ -18,7 +18,7 @@ from stitch_action.redaction import redact_source
 
 UNCOMMITTED = "0" * 40
 _LINE = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+).*\n(?:[^\t].*\n)*\t(.*)\n", re.M)
-_FILENAME = re.compile(rb"^(?:filename|previous [0-9a-f]+) (.*)", re.M)
+_FILENAME = re.compile(rb"\n(?:filename|previous [0-9a-f]+) (.*)")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def blame(
     if any(commit.is_shallow_root for commit in commits):
         store.warn("This clone is shallow, so older lines are unstitched: `git fetch --unshallow`.")
         commits = [commit for commit in commits if not commit.is_shallow_root]
-    names = {path, *map(os.fsdecode, _FILENAME.findall(done.stdout))}
+    names = {path, *map(os.fsdecode, set(_FILENAME.findall(done.stdout)))}
     attributions = attribute(git, stitches, commits, revision or "HEAD", names)
     lines = []
     above: dict[str, str | None] = {}

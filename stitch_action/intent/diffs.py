@@ -61,12 +61,15 @@ def files_changed(git: Git, shas: Collection[str]) -> Iterator[tuple[str, set[st
 def fingerprints_of(diff: bytes) -> Iterator[str]:
     """Each hash that one of those diffs may have had."""
     # Linking changes the stitch's file, which often joins the commit afterwards.
-    code = b"\n".join(part for part in _FILE.split(diff) if not _IN_INTENT_LOG.match(part))
-    for variant in {diff, code}:
+    variants = {diff}
+    if _IN_INTENT_LOG.search(diff):
+        variants.add(b"\n".join(p for p in _FILE.split(diff) if not _IN_INTENT_LOG.match(p)))
+    for variant in variants:
         start, *parts = _BLOB_NAMES.split(variant)
         files = list(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
+        begun = hashlib.sha256(start)
         for length in _ABBREVIATIONS:
-            digest = hashlib.sha256(start)
+            digest = begun.copy()
             for old, new, rest in files:
                 digest.update(b"\nindex %s..%s%s" % (old[:length], new[:length], rest))
             yield digest.hexdigest()

@@ -43,7 +43,7 @@ def check_size(stitch_id: str, content: bytes) -> None:
 def parse(stitch_id: str, content: bytes) -> Document:
     check_size(stitch_id, content)
     try:
-        text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
+        text = content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise MalformedError(stitch_id, line, "not UTF-8; save it as UTF-8") from None

@@ -47,6 +47,8 @@ def sample_commits(git: Git, shas: Collection[str], paths: Collection[str] = ())
 
 def stored_samples(stitch: Stitch) -> Iterator[Sample]:
     """The stitch's samples, without those of a link that was deleted by hand."""
+    if not stitch.samples:
+        return
     has_range = any(link["kind"] == "range" for link in stitch.links)
     named = {link["sha"] for link in stitch.links if link["kind"] == "commit"}
     named |= {fingerprint["value"] for fingerprint in stitch.fingerprints}

@@ -79,7 +79,9 @@ _WRITE: dict[str, Rule] = {
 
 def schema_errors(frontmatter: Frontmatter) -> Iterator[tuple[str, str]]:
     """Each key that makes a file unreadable, and what is wrong with it."""
-    yield from ((key, f"`{key}` is missing") for key in _REQUIRED if key not in frontmatter)
+    for key in _REQUIRED:
+        if key not in frontmatter:
+            yield key, f"`{key}` is missing"
     yield from _violations(_READ, frontmatter)
 
 

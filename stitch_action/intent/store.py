@@ -165,5 +165,8 @@ def read_plain(path: Path | str) -> bytes:
     """A regular file's bytes, up to one more than a stitch may have."""
     if not stat.S_ISREG(os.lstat(path).st_mode):
         raise FixError(f"{path} is a link or a folder, not a plain file.")
-    with open(path, "rb") as file:  # noqa: PTH123 (a Path for each file is slow)
-        return file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES + 1))
+    descriptor = os.open(path, os.O_RDONLY)  # a file object for each of thousands is slow
+    try:
+        return os.read(descriptor, min(os.fstat(descriptor).st_size, MAX_FILE_BYTES + 1))
+    finally:
+        os.close(descriptor)
