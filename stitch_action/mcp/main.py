@@ -1,5 +1,6 @@
 """The `stitch-mcp` command."""
 
+import gc
 import sys
 from importlib.util import find_spec
 
@@ -16,4 +17,6 @@ def main() -> None:
         sys.exit(2)
     from stitch_action.mcp.server import build_server
 
-    build_server().run("stdio")
+    server = build_server()
+    gc.freeze()  # or each full collection would search all of the SDK's objects again
+    server.run("stdio")
