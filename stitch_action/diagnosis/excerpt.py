@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from stitch_action.diagnosis.lines import Line
 from stitch_action.diagnosis.merging import clipped
@@ -19,17 +20,20 @@ _RUNNER_TAG = re.compile(r"^##\[\w+\]")
 def choose_excerpt(lines: Sequence[Line], scores: Sequence[float], max_chars: int) -> str:
     """The best lines that fit, verbatim and in order. A score of 0 keeps a line out."""
     longest = min(_MAX_LINE_CHARS, max_chars // 2)
-    runs = _runs(lines)
-    run_scores = [max(scores[run.start : run.stop]) for run in runs]
+    edges = _run_edges(lines)
+    run_scores = [
+        max(scores[start:stop]) if stop - start > 1 else scores[start]
+        for start, stop in pairwise(edges)
+    ]
     chosen: dict[int, str] = {}
     room = max_chars
     scored = (at for at, score in enumerate(run_scores) if score)
     for at in sorted(scored, key=run_scores.__getitem__, reverse=True):
         if room < len(GAP):
             break
-        if min(len(lines[runs[at].start].shown), longest - 1) > room:
+        if min(len(lines[edges[at]].shown), longest - 1) > room:
             continue
-        text = _as_text(lines[runs[at].start : runs[at].stop], longest)
+        text = _as_text(lines[edges[at] : edges[at + 1]], longest)
         new_gaps = (at > 0) - (at - 1 in chosen) - (at + 1 in chosen)
         cost = len(text) + 1 + new_gaps * (len(GAP) + 1)
         if cost <= room:
@@ -61,13 +65,15 @@ def _untagged(line: Line) -> Line:
     return line._replace(shown=line.shown[tag.end() :]) if tag else line
 
 
-def _runs(lines: Sequence[Line]) -> list[range]:
-    """Each run is a line with the copies of it and the blank lines that follow."""
-    starts: list[int] = []
+def _run_edges(lines: Sequence[Line]) -> list[int]:
+    """Where each run starts, and where the last ends. A run is a line with the copies of it and
+    the blank lines that follow."""
+    starts, previous = [], None
     for n, line in enumerate(lines):
-        if line.text.strip() and (not starts or line.shown != lines[starts[-1]].shown):
+        if line.shown != previous and line.text.strip():
             starts.append(n)
-    return [range(*ends) for ends in zip(starts, [*starts[1:], len(lines)], strict=False)]
+            previous = line.shown
+    return [*starts, len(lines)]
 
 
 def _as_text(run: Sequence[Line], longest: int) -> str:

@@ -60,7 +60,10 @@ _MAX_LINE_DISTANCE = 200
 
 def error_weight(line: Line) -> float:
     """How much the line itself looks like an error, from 0 to 1."""
-    weight = max((mark.weight for mark in line.marks if mark.reason == "signal"), default=0.0)
+    weight = 0.0
+    for mark in line.marks:
+        if mark.reason == "signal" and mark.weight > weight:
+            weight = mark.weight
     if "harmless" in line.kinds or ("none failed" in line.kinds and weight < _CLEAR_ERROR):
         return weight * _HARMLESS
     return weight * _WARNING if "warning" in line.kinds else weight
