@@ -15,7 +15,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from stitch_action.sandbox.locks import locked
+from filelock import FileLock
 
 MAX_TRIES = 5
 KEPT_UNUSED_SECONDS = 7 * 24 * 3600
@@ -59,7 +59,7 @@ async def install(
     machine = rattler.VirtualPackage.detect()
     for tries_left in reversed(range(min(len(releases), MAX_TRIES))):
         prefix = cache / f"{packages[0]}-{version}"
-        with locked(prefix):
+        with FileLock(f"{prefix}.lock"):
             if (prefix / ".installed").exists():
                 (prefix / ".installed").touch()  # its date is that of the last use
                 break
@@ -72,7 +72,7 @@ async def install(
                 releases.remove(version)
                 version = nearest(wanted, releases)  # of any date
                 continue
-            with locked(cache / "packages"):
+            with FileLock(cache / "packages.lock"):
                 await rattler.install(
                     _needed(records, packages, left_out),
                     prefix,
@@ -89,7 +89,7 @@ async def install(
 def _remove_unused(cache: Path) -> None:
     """A runner that lasts would otherwise keep every release that it was ever asked for."""
     for prefix in filter(_is_unused, [each.parent for each in cache.glob("*/conda-meta")]):
-        with locked(prefix), locked(cache / "packages"):
+        with FileLock(f"{prefix}.lock"), FileLock(cache / "packages.lock"):
             if _is_unused(prefix):
                 (prefix / ".installed").unlink()
                 shutil.rmtree(prefix)
