@@ -311,7 +311,7 @@ class RepairLoop:
         return replace(Rejection.of_checks(failed), violations=violations) if failed else by_guard
 
     def _finish(self, explanation: str = "") -> FixResult:
-        """The patch passed the guard and the checks. Three things can still hold it back."""
+        """The patch passed the guard and the checks. It may still be held back."""
         recheck = self._verifier.recheck()
         if recheck is Recheck.PASSES_UNPATCHED:
             return self._report.fixed_by_user()
@@ -320,6 +320,8 @@ class RepairLoop:
         revert = self._reverts.in_patch()
         if revert and revert.is_whole:
             return self._report.reverted(revert, explanation)
+        if self._diagnosis.names_a_test and (redone := self._reverts.against_authors_revert()):
+            return self._report.reverted(redone, explanation)
         if objection := self._second_opinion(explanation, revert):
             return self._report.objected_to(objection, explanation)
         return self._report.fixed(self._source, explanation, self._reported or self._diagnosis)

@@ -4,6 +4,7 @@ Putting the old code back makes any old test pass, so passing checks cannot tell
 Code is compared statement by statement, without its comments and layout.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from stitch_action.git.changes import FileChange
 from stitch_action.git.workspace import Snapshot
 from stitch_action.guard import is_generated
 from stitch_action.guard.patch import Edit, Version
+from stitch_action.intent.commits import describe
 from stitch_action.redaction import is_source_code
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.sources import is_prose
@@ -20,6 +22,7 @@ from stitch_action.repair.suspect import Change, Suspect
 from stitch_action.text import counted, listed
 
 MAX_NAMED = 5
+_REVERT_MESSAGE = re.compile(r"\A[Rr]evert\b|^This reverts commit ", re.M)
 _Line = tuple[tuple[str, str], ...]
 
 
@@ -42,6 +45,17 @@ class Reverts:
             edited = set(patch.paths(patch.after_fixers))
             self._found[patch.now] = _find(self._suspect, patch, edited) if edited else None
         return self._found[patch.now]
+
+    def against_authors_revert(self) -> Revert | None:
+        """Whether the model edits a file that the author has just reverted. A test that then fails
+        may be one of the reverted behaviour, which a patch would bring back in some form."""
+        suspect, patch = self._suspect, self._patch
+        edited = patch.paths(patch.after_fixers)
+        commits = describe(suspect.history, suspect.commits(edited)) if edited else []
+        reverts = [each.sha for each in commits if _REVERT_MESSAGE.search(each.message)]
+        if not reverts:
+            return None
+        return Revert(f"This patch may bring back what {reverts[0][:8]} reverted.")
 
     def overwrites_new_expectations(self, tree: Snapshot) -> bool:
         """Whether `tree` alters what a change to tests alone has written. That says what its

@@ -65,6 +65,23 @@ def test_a_revert_of_the_branch_goes_to_review_whatever_came_after_it(branch):
     assert ("Signed-off-by" in request.prompt, model.opinion_requests) == (False, [])
 
 
+@pytest.mark.parametrize(
+    ("message", "path", "status"),
+    [
+        ('Revert "Free shipping from 50"', "shop.py", "escalate"),
+        ("Go back\n\nThis reverts commit 0a1b2c3.", "shop.py", "escalate"),
+        ("Charge for reverted orders", "shop.py", "fixed"),
+        ('Revert "Lower the tax"', "tax.py", "fixed"),
+    ],
+)
+def test_a_patch_to_what_the_author_has_just_reverted_goes_to_review(branch, message, path, status):
+    changes = {"shop.py": RAISED, "tax.py": "RATE = 2\n"}
+    for each, content in changes.items():
+        branch.commit({each: content}, message if each == path else "Tidy")
+    done = repair(branch, [edit("shop.py", "total >=", "total + 25 >=")], [UNITTEST]).result
+    assert (done.status, "may bring back" in done.reason) == (status, status == "escalate")
+
+
 LIMIT = "    if total > 50:\n        return 9\n"
 WITH_LIMIT = SHOP.replace("    return 0 if", f"{LIMIT}    return 0 if")
 AS_WRITTEN = "FREE_FROM = 75  # euros"
