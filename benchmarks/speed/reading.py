@@ -19,11 +19,9 @@ from benchmarks.speed.table import API, PROGRAMS, Context, Row, compared, in_mem
 from tests.support.repos import STITCH, Repo
 from tests.traces import world
 
-PARSE = """
-import sys, stitch_action
-with open(sys.argv[1], errors="replace") as log:
-    print(stitch_action.parse_ci_log(log.read()))
-"""
+PARSE = "import pathlib, sys, stitch_action as s; print(s.parse_ci_log(pathlib.Path(sys.argv[1])))"
+READ = "import sys; text = open(sys.argv[1], errors='replace').read()"
+PARSE_TEXT = f"{READ}; import stitch_action; print(stitch_action.parse_ci_log(text))"
 BLAME = "import stitch_action; print(stitch_action.StitchClient().blame('big.py'))"
 LIST = "import stitch_action; print([each.id for each in stitch_action.StitchClient().list()])"
 FIX_TRACE = "import sys, stitch_action; print(stitch_action.fix_trace(sys.argv[1]).diff)"
@@ -51,6 +49,12 @@ def logs(context: Context) -> Iterator[Row]:
             yield compared(f"`diagnose`: {name}", interface, cost, plain, "a plain search", 1.6)
             if interface in PROGRAMS and name.startswith("200"):
                 yield in_memory(f"`diagnose`: {name}", interface, cost, 150)
+        for interface in context.chosen([API]):
+            read, cost = (context.through_api(code, None, log) for code in (READ, PARSE_TEXT))
+            expect(cost.code == 0 and ("subtotal" in cost.stdout or "spliced" in name), cost)
+            reading = f"{read.cpu / plain.cpu:.2f} x to read it"
+            case = f"`diagnose`: {name}, as text, beyond its caller's {reading}"
+            yield compared(case, interface, cost.beyond(read), plain, "a plain search", 1.6)
         for interface, cost in context.costs(["diagnose", log, "--baseline", green]):
             expect(cost.code == 0 and ("subtotal" in cost.stdout or "spliced" in name), cost)
             case = f"`diagnose`: {name}, and a baseline as long"

@@ -1,7 +1,9 @@
 """The steps of a diagnosis, in order."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 from stitch_action.boundary import public
@@ -52,8 +54,9 @@ def diagnose(
     timed_out: bool = False,
     guess_place: bool = False,
 ) -> Diagnosis:
-    """`log` is text, or its bytes in chunks: plain, gzipped or zipped. `command` printed it, if
+    """`log` is text, a file or bytes in chunks: plain, gzipped or zipped. `command` printed it, if
     the log does not say, and `timed_out` is the forge's word. All that is returned is redacted.
+    With `max_chars` of 0 it makes no excerpt.
 
     `guess_place` names a file where no tool's report does. That is for a reader: a repair compares
     failures to prove a fix, and a guess must not count there."""
@@ -65,12 +68,12 @@ def diagnose(
     step, output = found.failed_step, found.output
     by_command = None if found.is_precise else _type_by_command(lines, step, command)
     classification = triage(found.failures, found.is_precise, output, step, by_command)
-    scores = score_lines(found.lines, found.steps, found.reports)
+    scores = cache(partial(score_lines, found.lines, found.steps, found.reports))
     diagnosis = Diagnosis(
         error_type=classification.error_type,
         confidence=classification.confidence,
         failures=tuple(found.failures),
-        excerpt=choose_excerpt(lines, scores, max_chars),
+        excerpt=choose_excerpt(lines, scores(), max_chars) if max_chars else "",
         # Of the whole log: the next run may have another baseline, or none.
         fingerprint=fingerprint(whole.failures, whole.output, whole.failed_step.command),
         cause=clipped(classification.cause, _MAX_CAUSE),
@@ -78,7 +81,7 @@ def diagnose(
         tool_versions=tool_versions(lines),
         printed_diff=printed_diff(output, found.reports),
         tests_run=tests_run(lines),
-        short_excerpt=short_excerpt(lines, found.steps, scores),
+        short_excerpt=short_excerpt(lines, found.steps, scores()) if max_chars else "",
         logged_at=start_time(head),
     )
     diagnosis = with_hung_tests(diagnosis, whole.output, timed_out)
@@ -128,6 +131,6 @@ def is_certain(found: Diagnosis) -> bool:
 
 
 @public
-def parse_ci_log(text: str) -> list[FailureInfo]:
-    """The failures that a CI log, or a tool's plain output, reports."""
-    return list(diagnose(text, guess_place=True).failures)
+def parse_ci_log(text: str | Path) -> list[FailureInfo]:
+    """The failures that a CI log, or a tool's plain output, reports. A file is streamed."""
+    return list(diagnose(text, max_chars=0, guess_place=True).failures)

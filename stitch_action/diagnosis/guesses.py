@@ -2,7 +2,7 @@
 
 import heapq
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -32,7 +32,10 @@ _BLAMES_NOTHING = (
 
 
 def likely_place(
-    diagnosis: Diagnosis, lines: Sequence[Line], steps: Sequence[LogStep], scores: Sequence[float]
+    diagnosis: Diagnosis,
+    lines: Sequence[Line],
+    steps: Sequence[LogStep],
+    score_lines: Callable[[], Sequence[float]],
 ) -> FailureInfo | None:
     """None if a failure already has its file, or if the type says that no file is to blame."""
     kind = diagnosis.error_type
@@ -45,6 +48,7 @@ def likely_place(
         return None
     if not all(_is_bystander(each, kind) for each in placed):
         return None
+    scores = score_lines()
     printed = (
         n for step in steps for n in step.output if scores[n] and _NAME.search(lines[n].text)
     )

@@ -1,19 +1,21 @@
-"""Streams a log's bytes, whether it is text, plain bytes, gzipped or GitHub's zip of a run."""
+"""Streams a log's bytes, whether it is text or a file, plain, gzipped or GitHub's zip of a run."""
 
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
+from pathlib import Path
 
 from stitch_action.errors import FixError
 
-Log = str | Iterable[bytes]
+Log = str | Path | Iterable[bytes]
 
 BLOCK_BYTES = 16 << 10  # also the most that is kept of one line
 MAX_LOG_BYTES = 2 << 30
 
 
 def unpacked(log: Log) -> Iterator[bytes]:
-    pieces = _sliced(_encoded(log) if isinstance(log, str) else log)
+    pieces = _sliced(_chunks(log))
     first = next(pieces)
     pieces = chain([first], pieces)
     if first.startswith(b"\x1f\x8b"):
@@ -25,10 +27,15 @@ def unpacked(log: Log) -> Iterator[bytes]:
     return _limited(pieces)
 
 
-def _encoded(text: str) -> Iterator[bytes]:
-    """Piece by piece, which spares a second copy of a large log."""
-    starts = range(0, len(text), BLOCK_BYTES)
-    return (text[start : start + BLOCK_BYTES].encode(errors="replace") for start in starts)
+def _chunks(log: Log) -> Iterator[bytes]:
+    if isinstance(log, Path):
+        with log.open("rb") as file:
+            yield from iter(partial(file.read, 1 << 20), b"")
+    elif isinstance(log, str):  # piece by piece, which spares a second copy of a large log
+        for start in range(0, len(log), BLOCK_BYTES):
+            yield log[start : start + BLOCK_BYTES].encode(errors="replace")
+    else:
+        yield from log
 
 
 def _sliced(chunks: Iterable[bytes]) -> Iterator[bytes]:

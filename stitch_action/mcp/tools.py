@@ -2,7 +2,6 @@
 
 # ruff: noqa: N803
 
-from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import asdict
 from pathlib import Path
@@ -132,8 +131,8 @@ def stitch_diagnose(
     error, each failure with its file and line, and the relevant lines, with secrets masked."""
     if (log is None) == (path is None):
         raise FixError("Give either `path` or `log`.")
-    passing = Baseline(_chunks(repoRoot, baseline)) if baseline else None
-    text = _chunks(repoRoot, path or "") if log is None else log
+    passing = Baseline(_log_file(repoRoot, baseline)) if baseline else None
+    text = _log_file(repoRoot, path or "") if log is None else log
     return asdict(diagnose(text, max_chars=maxChars, baseline=passing, guess_place=True))
 
 
@@ -168,13 +167,12 @@ def _absolute(path: str) -> Path:
     return Path(path)
 
 
-def _chunks(root: str | None, path: str) -> Iterator[bytes]:
+def _log_file(root: str | None, path: str) -> Path:
     log_file = _absolute(str(Path(root or "", path)))
     # Not a device or a pipe: stdin carries the protocol.
     if not log_file.is_file():
         raise FixError(f"{log_file} is not a file. Give the path of a saved log.")
-    with log_file.open("rb") as file:
-        yield from iter(lambda: file.read(1 << 20), b"")
+    return log_file
 
 
 def _id_and_path(client: StitchClient, stitch: Stitch) -> Answer:

@@ -1,11 +1,12 @@
 """The file that a diagnosis blames first. The output here is written out, not recorded."""
 
+import gzip
 import json
 
 import pytest
 from click.testing import CliRunner
 
-from stitch_action import parse_ci_log
+from stitch_action import FixError, parse_ci_log
 from stitch_action.cli.diagnose import diagnose as diagnose_command
 from stitch_action.diagnosis import diagnose, resolve_paths
 from stitch_action.failures import GUESSED
@@ -232,6 +233,14 @@ def test_a_build_that_codeql_runs_is_read():
     output = "[2026-01-02 03:04:05] [build-stdout] [2026-01-02 03:04:05] [autobuild] "
     output += "[ERROR] /a/Cart.java:[8,5] cannot find symbol"
     assert [(f.tool, f.place) for f in parse_ci_log(output)] == [("maven", "/a/Cart.java:8")]
+
+
+def test_a_log_file_gives_what_its_text_gives(tmp_path):
+    text = "src/cart.c:41:9: error: 'subtotal' undeclared\n"
+    (tmp_path / "job.log.gz").write_bytes(gzip.compress(text.encode()))
+    assert parse_ci_log(tmp_path / "job.log.gz") == parse_ci_log(text) != []
+    with pytest.raises(FixError, match="absent"):
+        parse_ci_log(tmp_path / "absent.log")
 
 
 def test_go_shows_all_that_a_failed_test_logged_and_nothing_of_one_that_passed():
