@@ -3,6 +3,7 @@
 import difflib
 import io
 from collections.abc import Callable
+from functools import partial
 
 from stitch_action.errors import FixError
 from stitch_action.guard import is_generated
@@ -73,7 +74,7 @@ def _edited(content: bytes, edit: Replacement, path: str, sources: Sources) -> b
         for offset, line in enumerate(fitted[new_start:new_end]):
             twin = start + max(min(old_start + offset, old_end - 1), 0)
             merged.append(
-                _unmasked(path, line, seen[old], lines[old])
+                _unmasked(line, seen[old], lines[old], partial(sources.mask, path))
                 + (_ending(lines[twin]) if quoted else "\n")
             )
     lines[old] = merged
@@ -86,7 +87,7 @@ def _edited(content: bytes, edit: Replacement, path: str, sources: Sources) -> b
         raise EditError(f"{path} is saved as {encoding}, which cannot hold the new text.") from None
 
 
-def _unmasked(path: str, line: str, seen: list[str], real: list[str]) -> str:
+def _unmasked(line: str, seen: list[str], real: list[str], mask: Callable[[str], str]) -> str:
     """The real text of a line that holds a mask. The mask itself is never written."""
     marks = [mark for mark in (MASK, "\ufffd") if mark in line]
     if not marks:
@@ -97,7 +98,7 @@ def _unmasked(path: str, line: str, seen: list[str], real: list[str]) -> str:
     is_literal = [s.strip() for s in seen] == [r.strip() for r in real]
     if is_literal and all(mark in "".join(real) for mark in marks):
         return line  # the file itself spells it so
-    if marks == [MASK] and (restored := with_values_restored(path, line, seen, real)):
+    if marks == [MASK] and (restored := with_values_restored(line, seen, real, mask)):
         return restored
     raise EditError(f"{marks[0]} stands for text that you cannot see. Leave its line as it is.")
 

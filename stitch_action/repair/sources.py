@@ -93,7 +93,7 @@ class Sources:
         """Lines as git and compilers count them: a form feed or U+2028 doesn't end one."""
         key = (is_source_code(path), content)
         if key not in self._masked:
-            text = self._mask(path, content.decode(encoding_of(content), errors="replace"))
+            text = self.mask(path, content.decode(encoding_of(content), errors="replace"))
             lines = text.removesuffix("\n").split("\n") if text else []
             self._masked[key] = [line.removesuffix("\r") for line in lines]
         return self._masked[key]
@@ -103,11 +103,11 @@ class Sources:
         return "".join(
             f"{file.header}(This file is not shown.)\n"
             if self.is_secret(file.path)
-            else str(file.masked(partial(self._mask, file.path)))
+            else str(file.masked(partial(self.mask, file.path)))
             for file in split_diff(diff)
         )
 
-    def _mask(self, path: str, text: str) -> str:
+    def mask(self, path: str, text: str) -> str:
         masked = redact_source(text, path)
         if masked != text:
             self._secrets.add_file(path, text)

@@ -1,11 +1,14 @@
 """Puts the real values back into the lines that a model wrote from masked source."""
 
+from collections.abc import Callable
 from itertools import chain
 
-from stitch_action.redaction import MASK, redact_source
+from stitch_action.redaction import MASK
 
 
-def with_values_restored(path: str, line: str, seen: list[str], real: list[str]) -> str | None:
+def with_values_restored(
+    line: str, seen: list[str], real: list[str], mask: Callable[[str], str]
+) -> str | None:
     """`line` with each mask replaced by the value that it stands for.
 
     `seen` and `real` are the lines that it replaces, masked and not. None if it is unclear which
@@ -17,7 +20,7 @@ def with_values_restored(path: str, line: str, seen: list[str], real: list[str])
     if len(hidden) != 1 or len(values := hidden.pop()) != len(pieces) - 1:
         return None
     restored = "".join(chain.from_iterable(zip(pieces, [*values, ""], strict=True)))
-    return restored if redact_source(restored, path) == line else None
+    return restored if mask(restored) == line else None
 
 
 def _hidden_values(masked: str, original: str) -> tuple[str, ...]:

@@ -153,3 +153,10 @@ def test_the_code_beside_a_masked_password_can_change(edited):
     assert edited(f"{before}\n", change) == f"{call.format('swordfish', 2)}\n".encode()
     with pytest.raises(FixError, match="cannot see"):
         edited(f"{before}\n", edit("a.py", shown, "print('[REDACTED]')"))
+
+
+def test_the_code_beside_a_value_that_is_a_password_elsewhere_can_change(edited):
+    value = "pw9" + secrets.token_hex(6)
+    text, row = f"URL = 'http://me:{value}@host/'\n", "expect('/{}', {})"
+    change = edit("a.py", row.format("[REDACTED]", 1), row.format("[REDACTED]", 2))
+    assert edited(text + row.format(value, 1), change) == (text + row.format(value, 2)).encode()
