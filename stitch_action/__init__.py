@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from stitch_action.garbage_collection import collecting_rarely
+
 if TYPE_CHECKING:
     from stitch_action.agent import StitchAgent as StitchAgent
     from stitch_action.diagnosis import parse_ci_log as parse_ci_log
@@ -43,4 +45,5 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        with collecting_rarely():
+            return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
