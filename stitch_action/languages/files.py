@@ -78,6 +78,14 @@ def matches(path: str, globs: Iterable[str]) -> bool:
     )
 
 
+def matching(paths: Iterable[str], globs: Collection[str]) -> list[str]:
+    """Those that `matches` accepts, quickly enough for all of a large project."""
+    from ahocorasick_rs import BytesAhoCorasick
+
+    find = BytesAhoCorasick([_longest_literal(g).encode() for g in globs]).find_matches_as_indexes
+    return [path for path in paths if find(path.encode(errors="ignore")) and matches(path, globs)]
+
+
 @cache
 def _longest_literal(glob: str) -> str:
     return max(re.split(r"\[.*\]|[*?]", glob), key=len)

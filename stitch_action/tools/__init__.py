@@ -14,6 +14,7 @@ __all__ = [
     "FORMATTER_NAMES",
     "LOCK_FILES",
     "LOCK_FILE_GLOBS",
+    "SETTINGS_GLOBS",
     "SUPPRESSIONS",
     "TOOLS",
     "Role",
@@ -35,8 +36,8 @@ FIXERS = tuple(sorted((t for t in TOOLS if t.fix), key=lambda tool: tool.role is
 SUPPRESSIONS = tuple(tool.suppressions for tool in TOOLS if tool.suppressions)
 FORMATTER_NAMES = tuple(t.name for t in TOOLS if t.role is Role.FORMAT and not t.subcommand)
 LOCK_FILE_GLOBS = tuple(lock.name for lock in LOCK_FILES)
+SETTINGS_GLOBS = tuple(glob for tool in TOOLS for glob in tool.settings.split())
 
-_SETTINGS_GLOBS = tuple(glob for tool in TOOLS for glob in tool.settings.split())
 _BY_LOG = {each.tool: tool for tool in reversed(TOOLS) for each in tool.logs}
 _BY_COMMAND = {
     command: tool
@@ -94,7 +95,7 @@ def hint_command(hint: str) -> str | None:
 
 
 def is_settings_file(path: str) -> bool:
-    return matches(path, _SETTINGS_GLOBS)
+    return matches(path, SETTINGS_GLOBS)
 
 
 def is_lock_file(path: str) -> bool:

@@ -25,9 +25,9 @@ PLAIN_MANIFESTS = (
     *("*.versions.toml", "Directory.Packages.props", "*.sbt", "mix.exs", "pubspec.yaml", "*.cabal"),
     *("Package.swift", "Podfile", "deps.edn", "project.clj", "conanfile.*", "vcpkg.json"),
 )
-DEPENDENCY_FILES = (
+DEPENDENCY_GLOBS = (
     *("pyproject.toml", "setup.py", "setup.cfg", "package.json", "Cargo.toml"),
-    *REQUIREMENT_LISTS,
+    *(glob.removeprefix("**/") for glob in REQUIREMENT_LISTS),
     *PLAIN_MANIFESTS,
     *LOCK_FILE_GLOBS,
 )
@@ -68,7 +68,7 @@ _REQUIREMENT_NAME = re.compile(r"(?:.*#egg=)?([A-Za-z0-9][\w.-]*)")
 
 
 def is_dependency_file(path: str) -> bool:
-    return is_among(path, DEPENDENCY_FILES)
+    return matches(path, DEPENDENCY_GLOBS)
 
 
 def is_plain_manifest(path: str) -> bool:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from stitch_action import tools
 from stitch_action.guard import roles
 from stitch_action.guard.layout import says_the_same
-from stitch_action.guard.patch import Edit, Patch
+from stitch_action.guard.patch import Edit, Patch, Version
 from stitch_action.guard.testcode import imports
 from stitch_action.guard.testcode.code import TestCode, first_difference
 from stitch_action.guard.violation import Violation
@@ -31,6 +30,7 @@ _THE_PROGRAM = re.compile(r"(.*/)?(main|app|index|server|cli|__main__)\.\w+|(src
 
 def check(patch: Patch) -> Iterator[Violation]:
     used = _files_of_checks(patch)
+    starters = [*map(patch.at_base, roles.may_start_checks(patch.files))]
     for edit in (one for one in patch.edits if not one.is_test_data):
         found = [
             (f"`{'.'.join(entry)}`", edit.line_of_key(entry[-1]))
@@ -38,7 +38,7 @@ def check(patch: Patch) -> Iterator[Violation]:
         ]
         if roles.is_settings(edit.path):
             found += [("a file of settings", 0)] if _changes_behaviour(patch, edit) else []
-        elif _is_used_by_a_check(patch, edit, used) and _changes_behaviour(patch, edit):
+        elif _is_used_by_a_check(edit, used, starters) and _changes_behaviour(patch, edit):
             found.append(("a file that a check runs, or reads as settings", 0))
         for what, line in found:
             message = f"This changes how checks run: {what}."
@@ -72,7 +72,7 @@ def _files_of_checks(patch: Patch) -> set[str]:
     return used
 
 
-def _is_used_by_a_check(patch: Patch, edit: Edit, used: set[str]) -> bool:
+def _is_used_by_a_check(edit: Edit, used: set[str], starters: list[Version]) -> bool:
     path = PurePosixPath(edit.path)
     is_shell = edit.suffix in _SHELLS or (not edit.suffix and edit.before.text.startswith("#!"))
     if is_collected(edit.path) or is_dependency_file(edit.path):
@@ -89,15 +89,6 @@ def _is_used_by_a_check(patch: Patch, edit: Edit, used: set[str]) -> bool:
     is_script = is_shell or (is_tooling and (is_named or "/" in edit.path) and not edit.is_test)
     before_it = _STARTS_A_SCRIPT if is_script else _NAMES_SETTINGS
     before_it = f"{_PRELOADS}|{before_it}" if is_script or not edit.is_code else _PRELOADS
-    use = re.compile(rf"(?:{before_it})\S*{re.escape(edit.name)}", re.I)
-    return any(
-        _may_start_checks(place) and use.search(text)
-        for place, text in patch.lines_with(edit.name)
-        if place != edit.path
-    )
-
-
-def _may_start_checks(path: str) -> bool:
-    if is_dependency_file(path):
-        return not tools.is_lock_file(path)
-    return roles.is_ci_file(path) or roles.is_task_file(path) or tools.is_settings_file(path)
+    use = re.compile(rf"(?:{before_it})\S*(?<!\w){re.escape(edit.name)}(?!\w)", re.I)
+    naming = (one for one in starters if one.path != edit.path and edit.name in one.text)
+    return any(use.search(row[:1000]) for one in naming for row in one.lines if edit.name in row)
