@@ -71,7 +71,7 @@ def intent_log(context: Context) -> Iterator[Row]:
         for interface, cost in context.costs(["blame", "big.py"], root, api=api, mcp=mcp):
             expect("S-20270101-0000" in cost.stdout, cost)
             case = f"`blame` beyond `git blame`: 5,000 stitches, {commits:,} commits"
-            yield context.in_units(case, interface, cost.beyond(git), 2)
+            yield context.by_the_clock(case, interface, cost.beyond(git), 2)
     api = partial(context.through_api, LIST, root)
     mcp = partial(through_mcp, context, "stitch_list", repoRoot=str(root))
     for interface, cost in context.costs(["list"], root, api=api, mcp=mcp):

@@ -40,6 +40,12 @@ class Context:
     def in_units(self, case: str, interface: str, cost: Measured, limit: float) -> "Row":
         return compared(case, interface, cost, self.unit, "`import openai`", limit)
 
+    def by_the_clock(self, case: str, interface: str, cost: Measured, limit: float) -> "Row":
+        """For a target on the wait, where work goes on side by side."""
+        wall, cpu = cost.wall / self.unit.wall, cost.cpu / self.unit.cpu
+        figure = f"{wall:.2f} x `import openai` by the clock, {cpu:.2f} x by CPU"
+        return Row(case, interface, cost, figure, f"{limit:g} x", wall <= limit)
+
     def costs(
         self, arguments: list[object], cwd: Path | None = None, **others: Callable[[], Measured]
     ) -> Iterator[tuple[str, Measured]]:
