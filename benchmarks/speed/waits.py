@@ -19,6 +19,7 @@ from tests.support.repos import Repo
 FORMAT = "ruff format --check ."
 SLOW_INSTALL = "sleep 15 && pip install --help"
 SUITE_SECONDS = 10
+BUILD_SHARE = 0.05  # of the suite's time. This build is never incremental, like `pip install .`
 WRONG = change(" + 1", " + 2")
 RUN_FROM_LOG = (
     "import sys, stitch_action; assert stitch_action.CIFixWorkflow().run(open(sys.argv[1]).read())"
@@ -80,25 +81,28 @@ def checks(context: Context) -> Iterator[Row]:
             case = f"time in checks for a repair from a log, {100 * scale:,} tests"
             figure = f"{ratio:.2f} x the check, in {len(runs)} runs"
             yield Row(case, interface, cost, figure, "1.3 x", ratio <= 1.3)
-        for route in context.chosen(ROUTES):
-            yield _in_ci(context, route, scale, bare)
+        for route, build_share in product(context.chosen(ROUTES), (0, BUILD_SHARE)):
+            yield _in_ci(context, route, scale, bare, build_share)
 
 
-def _in_ci(context: Context, route: str, scale: int, bare: Measured) -> Row:
+def _in_ci(context: Context, route: str, scale: int, bare: Measured, build_share: float) -> Row:
     """A sandbox can leave no record, so this is the wait beyond that for a suite of no length."""
     waits = []
     for seconds in (0, SUITE_SECONDS):
         with team_for(context, route) as team:
             team.forge.runner = lambda job, files: ("success", "")
-            team.start({"test": TEST}, files=_slow_suite(100 * scale, seconds))
+            build = f"build:\n\tsleep {seconds * build_share}\n\tpython3 -m compileall -q shop.py\n"
+            files = {"Makefile": build, **_slow_suite(100 * scale, seconds)}
+            team.start({"test": f"make build\n{TEST}" if build_share else TEST}, files=files)
             team.forge.runner = lambda job, files: ("failure", bare.stderr)
             team.propose(BUG)
             team.forge.hold()
             team.answers(WRONG, RIGHT)
             waits.append(handle(team, route, "fixed"))
-    ratio = (waits[1].wall - waits[0].wall) / SUITE_SECONDS
+    ratio = (waits[1].wall - waits[0].wall) / (SUITE_SECONDS * (1 + build_share))
     case = f"the wait that a slow suite adds to a repair, {100 * scale:,} tests"
-    return Row(case, route, waits[1], f"{ratio:.2f} x the suite", "1.3 x", ratio <= 1.3)
+    case += f", after a build of {build_share:.0%} of that" if build_share else ""
+    return Row(case, route, waits[1], f"{ratio:.2f} x the job", "1.3 x", ratio <= 1.3)
 
 
 def _slow_suite(count: int, seconds: int = SUITE_SECONDS) -> dict[str, str]:
