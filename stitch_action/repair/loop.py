@@ -320,8 +320,9 @@ class RepairLoop:
         revert = self._reverts.in_patch()
         if revert and revert.is_whole:
             return self._report.reverted(revert, explanation)
-        if self._diagnosis.names_a_test and (redone := self._reverts.against_authors_revert()):
+        if self._diagnosis.names_a_test and (redone := self._reverts.against_authors_word()):
             return self._report.reverted(redone, explanation)
+        revert = revert or self._reverts.for_older_tests(self._diagnosis)
         if objection := self._second_opinion(explanation, revert):
             return self._report.objected_to(objection, explanation)
         return self._report.fixed(self._source, explanation, self._reported or self._diagnosis)

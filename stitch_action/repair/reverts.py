@@ -10,11 +10,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
+from stitch_action.failures import Diagnosis
 from stitch_action.git.changes import FileChange
 from stitch_action.git.workspace import Snapshot
 from stitch_action.guard import is_generated
 from stitch_action.guard.patch import Edit, Version
 from stitch_action.intent.commits import describe
+from stitch_action.languages import is_test_file
 from stitch_action.redaction import is_source_code
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.sources import is_prose
@@ -22,7 +24,11 @@ from stitch_action.repair.suspect import Change, Suspect
 from stitch_action.text import counted, listed
 
 MAX_NAMED = 5
-_REVERT_MESSAGE = re.compile(r"\A[Rr]evert\b|^This reverts commit ", re.M)
+# How git and Conventional Commits mark a revert or a breaking change.
+_GIVES_UP_BEHAVIOUR = re.compile(
+    r"(?m)\A\W*(?i:revert\b|breaking( change)?[]:)])|\A\w+(\(.*\))?!:"
+    r"|^This reverts commit |^BREAKING[ -]CHANGE"
+)
 _Line = tuple[tuple[str, str], ...]
 
 
@@ -46,16 +52,29 @@ class Reverts:
             self._found[patch.now] = _find(self._suspect, patch, edited) if edited else None
         return self._found[patch.now]
 
-    def against_authors_revert(self) -> Revert | None:
-        """Whether the model edits a file that the author has just reverted. A test that then fails
-        may be one of the reverted behaviour, which a patch would bring back in some form."""
+    def against_authors_word(self) -> Revert | None:
+        """Whether the model edits a file of a revert or of a breaking change. A test that then
+        fails may be one of the old behaviour, which a patch would bring back in some form."""
         suspect, patch = self._suspect, self._patch
         edited = patch.paths(patch.after_fixers)
         commits = describe(suspect.history, suspect.commits(edited)) if edited else []
-        reverts = [each.sha for each in commits if _REVERT_MESSAGE.search(each.message)]
-        if not reverts:
+        messages = {each.sha[:8]: each.message for each in commits}
+        if commits and suspect.branch:  # a squash takes its message from the title
+            messages["the pull request"] = suspect.branch.description.partition("\n")[0]
+        said = next((by for by, text in messages.items() if _GIVES_UP_BEHAVIOUR.search(text)), "")
+        return Revert(f"This patch may bring back what {said} gave up.") if said else None
+
+    def for_older_tests(self, diagnosis: Diagnosis) -> Revert | None:
+        """Whether the model edits the author's files for tests that the author left alone. That
+        can restore the old behaviour with none of the old lines."""
+        edited = set(self._patch.paths(self._patch.after_fixers))
+        if not (edited and diagnosis.names_a_test and (change := self._suspect.change)):
             return None
-        return Revert(f"This patch may bring back what {reverts[0][:8]} reverted.")
+        tests = {each.file_path for each in diagnosis.failures if is_test_file(each.file_path)}
+        if edited.isdisjoint(change.paths) or tests.intersection(change.paths):
+            return None
+        where = listed(sorted(edited.intersection(change.paths)), MAX_NAMED)
+        return Revert(f"To pass an older test, this patch edits {where}, as {change.name} did.")
 
     def overwrites_new_expectations(self, tree: Snapshot) -> bool:
         """Whether `tree` alters what a change to tests alone has written. That says what its

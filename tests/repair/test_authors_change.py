@@ -31,6 +31,7 @@ class ShopTest(unittest.TestCase):
 """
 TITLE = "Raise free-shipping threshold to 75"
 PUT_BACK = edit("shop.py", "FREE_FROM = 75  # euros", "FREE_FROM = 50  # euros")
+WORK_AROUND = edit("shop.py", "total >=", "total + 25 >=")
 NEW_TEST = edit("test_shop.py", "shipping(60)", "shipping(80)")
 
 
@@ -70,16 +71,44 @@ def test_a_revert_of_the_branch_goes_to_review_whatever_came_after_it(branch):
     [
         ('Revert "Free shipping from 50"', "shop.py", "escalate"),
         ("Go back\n\nThis reverts commit 0a1b2c3.", "shop.py", "escalate"),
+        ("breaking: ship for free from 75", "shop.py", "escalate"),
+        ("feat(shop)!: ship for free from 75", "shop.py", "escalate"),
+        ("Raise it\n\nBREAKING CHANGE: 50 is no longer enough", "shop.py", "escalate"),
         ("Charge for reverted orders", "shop.py", "fixed"),
+        ("Breaking it up!\n\nNon-breaking: yes", "shop.py", "fixed"),
         ('Revert "Lower the tax"', "tax.py", "fixed"),
     ],
 )
-def test_a_patch_to_what_the_author_has_just_reverted_goes_to_review(branch, message, path, status):
+def test_a_patch_to_a_revert_or_a_breaking_change_goes_to_review(branch, message, path, status):
     changes = {"shop.py": RAISED, "tax.py": "RATE = 2\n"}
     for each, content in changes.items():
         branch.commit({each: content}, message if each == path else "Tidy")
-    done = repair(branch, [edit("shop.py", "total >=", "total + 25 >=")], [UNITTEST]).result
+    done = repair(branch, [WORK_AROUND], [UNITTEST]).result
     assert (done.status, "may bring back" in done.reason) == (status, status == "escalate")
+
+
+def test_a_pull_requests_title_can_announce_a_breaking_change(branch):
+    base = branch.git("rev-parse", "HEAD").strip()
+    branch.commit({"shop.py": RAISED}, "wip")
+    tip = branch.git("rev-parse", "HEAD").strip()
+    done = unchecked(branch, WORK_AROUND, branch=lambda: Branch(tip, base, f"feat!: {TITLE}\n"))
+    assert done.outcome[1] == "needs_review"
+    assert "may bring back what the pull request gave up" in done.result.reason
+
+
+@pytest.mark.parametrize(
+    ("changes", "is_asked"),
+    [
+        ({"shop.py": RAISED}, True),
+        ({"shop.py": RAISED, "test_shop.py": f"{TEST}\n"}, False),
+        ({"tax.py": "RATE = 2\n"}, False),
+    ],
+)
+def test_the_second_opinion_weighs_an_older_test_against_the_author(branch, changes, is_asked):
+    branch.commit(changes, TITLE)
+    (request,) = unchecked(branch, WORK_AROUND).opinion_requests
+    assert ("To pass an older test, this patch edits shop.py" in request.prompt) == is_asked
+    assert ("Object if they meant it" in request.prompt) == is_asked
 
 
 LIMIT = "    if total > 50:\n        return 9\n"
