@@ -98,12 +98,13 @@ def required_names(manifest: TextFile) -> list[str]:
 
 def declared_names(manifest: TextFile) -> set[str]:
     """The packages that it depends on, and its own name."""
-    data = {} if manifest.path.endswith(".py") else data_of(manifest)
-    names = {value for key, value in _flatten(data) if key[-1:] == ("name",) and len(key) < 4}
-    entries = _entries(manifest, "dependency")
     if is_plain_manifest(manifest.path):
         return set(re.findall(r"[\w./~-]+", manifest.text))
-    return {str(name) for name in names} | {part for key, _ in entries for part in key[1:]}
+    data = {} if manifest.path.endswith(".py") else data_of(manifest)
+    values = (value for key, value in _flatten(data) if key[-1:] == ("name",) and len(key) < 4)
+    # Every value in setup.cfg is a list of words.
+    names = {str(n) for value in values for n in (value if isinstance(value, list) else [value])}
+    return names | {part for key, _ in _entries(manifest, "dependency") for part in key[1:]}
 
 
 def _entries(file: TextFile, wanted: EntryKind) -> Iterator[tuple[Key, Any]]:

@@ -11,6 +11,11 @@ MANIFESTS = {
     "setup.py": ("setup.py", 'setup(name="a", install_requires=["PyYAML>=6; os_name!=\'nt\'"])\n'),
     "setup.py variable": ("setup.py", 'REQUIRED = ["PyYAML"]\nsetup(install_requires=REQUIRED)\n'),
     "setup.cfg": ("setup.cfg", "[options]\ninstall_requires =\n    PyYAML >= 6\n    six\n"),
+    "setup.cfg with a name": (
+        "setup.cfg",
+        "[metadata]\nname = shop\n[options]\ninstall_requires = PyYAML\n",
+    ),
+    "a list as a name": ("pyproject.toml", 'project.dependencies = ["pyyaml"]\ntool.a.name = [{}]'),
     "requirements": (
         "requirements/base.txt",
         "-r more.txt\npyyaml[x]==6.0 \\\n  --hash=sha256:0\n",
@@ -36,6 +41,13 @@ def test_a_module_inside_a_package_does_not_declare_its_namesake(repo):
     repo.write({"app/main.py": "import requests\n"})
 
     assert [one.rule for one in judge_working_tree(repo.path)] == ["undeclared-import"]
+
+
+def test_a_python_project_may_import_itself_by_the_name_in_setup_cfg(repo):
+    repo.commit({"setup.cfg": "[metadata]\nname = shop\n", "app.py": "x = 1\n"})
+    repo.write({"app.py": "import shop\n"})
+
+    assert judge_working_tree(repo.path) == []
 
 
 def test_a_package_of_the_same_workspace(repo):
