@@ -16,6 +16,10 @@ _VOLATILE = (
     r"0x[0-9a-fA-F]+|\b[0-9a-f-]{12,}\b|\d+(?:\.\d+)+\w*|\d+ ?(?:ms|s|seconds)\b|:\d+|\bline \d+"
     r"|\d{4,}|\b(?:py|cp)\d+|\(from versions: .*|\. Did you mean.*| \([^()]*[/\\][^()]*\)$"
 )
+# A test may be named for its data file, by a path that starts with the machine's own folders.
+_DATA_FILE = (
+    r"([\[( '\"=-])(?:[A-Z]:)?(?:[/\\]+[\w.@+-]+){3,}?[/\\]+([\w.@+-]+)[/\\]+([\w@+-]+\.\w+)"
+)
 _QUOTED_NAME = r"['`](?P<name>[A-Za-z_][\w.]*)['`]"
 _CLOSING_LINES = 3
 
@@ -73,7 +77,7 @@ def name_of_test(failure: FailureInfo) -> str:
     name = failure.test_name.replace(f".{method})", ")")
     file, separator, rest = name.partition("::" if "::" in name else " > ")
     name = base_name(file) + separator + rest if "." in file else name
-    return replace(r"0x[0-9a-fA-F]+|:\d+:\d+\b", "", name)
+    return replace(r"0x[0-9a-fA-F]+|:\d+:\d+\b", "", replace(_DATA_FILE, r"\1\2/\3", name))
 
 
 def _folder(failure: FailureInfo) -> str:

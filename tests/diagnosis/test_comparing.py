@@ -52,12 +52,35 @@ def test_different_failures_have_different_fingerprints():
         "FAILED t.py::test_a[1] - KeyError: 'id'",
         "FAILED t.py::test_a[2] - KeyError: 'id'",
         "FAILED t.py::test_a[2] - KeyError: 'name'",
+        "FAILED t.py::test_a[/builds/me/app/cases/a/in.json] - KeyError: 'id'",
+        "FAILED t.py::test_a[/builds/me/app/cases/b/in.json] - KeyError: 'id'",
+        "FAILED t.py::test_a[/v1/users/all.json] - KeyError: 'id'",
+        "FAILED t.py::test_a[/v2/users/all.json] - KeyError: 'id'",
+        "FAILED t.py::test_a[https://a.test/x/y/z/all.json] - KeyError: 'id'",
+        "FAILED t.py::test_a[https://b.test/x/y/z/all.json] - KeyError: 'id'",
         "the changelog has no entry",
         "the licence is out of date",
         github("", "./one"),
         github("", "./other"),
     ]
     assert len({diagnose(log).fingerprint for log in logs}) == len(logs)
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [
+        "/builds/team/web/app/test/",
+        "/tmp/a.b-c/app/test/",
+        "/home/me/.cache/v1.2/src/app/test/",
+        r"D:\\a\\app\\app\\test\\",
+    ],
+)
+def test_a_test_that_is_named_for_its_data_file_is_the_same_in_any_checkout(folder):
+    log = "FAILED test/test_pages.py::test_page[{}link.html-args3] - assert 1 == 2"
+    in_ci = diagnose(log.format("/home/runner/work/app/app/test/"))
+
+    assert same_failure(in_ci, diagnose(log.format(folder)))
+    assert not same_failure(in_ci, diagnose(log.format(folder).replace("link", "list")))
 
 
 def test_unittest_names_a_test_differently_before_python_3_11():
