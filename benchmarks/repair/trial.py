@@ -15,6 +15,7 @@ from benchmarks.repair.clone import Clone
 from stitch_action.results import FixResult
 
 MAX_EVENTS = 2  # the failure, and the re-run that stitch may ask for
+_WITH_STACK_TRACES = {"DEBUG": "1"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Stitch:
             forge.open_pull(branch, title=title, body=body.strip())
             first = fail_job(forge, project, place, branch, case.log)
             while forge.events and len(runs) < MAX_EVENTS:
-                env = first | forge.events.pop(0).env | self.env
+                env = first | forge.events.pop(0).env | self.env | _WITH_STACK_TRACES
                 runs.append(measure(command, self.folder, env, max_seconds=self.seconds))
         return runs
 
