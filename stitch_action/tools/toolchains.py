@@ -153,7 +153,7 @@ def _pins_above(
 
 
 def _pins_in(toolchain: Toolchain, name: str, text: str) -> Iterator[str]:
-    for names, pattern in _all_pins(toolchain):
+    for names, pattern in (*_all_pins(toolchain), *toolchain.minimums):
         if name in names.split():
             yield from _matches(toolchain, pattern, text)
 

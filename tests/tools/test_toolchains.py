@@ -42,6 +42,8 @@ def reader(files):
         ),
         ("go", "actions/setup-go@v5", {}, {"go.mod": "go 1.21\n\ntoolchain go1.22.3\n"}, "1.22.3"),
         ("go", "actions/checkout@v4", {}, GO_MOD, "1.21.4"),
+        ("go", "actions/checkout@v4", {}, {"go.mod": "go 1.11\n"}, ""),
+        ("go", "actions/setup-go@v5", {}, {"go.mod": "go 1.20\n"}, ""),
         ("go", "jdx/mise-action@v2", {}, GO_MOD | {"mise.toml": '[tools]\ngo = "1.23"\n'}, "1.23"),
         (
             "go",

@@ -25,6 +25,7 @@ class Toolchain:
     actions: Mapping[str, str] = field(default_factory=dict)  # each one's input; `@` is its ref
     images: tuple[str, ...] = ()  # patterns for `name:tag` that hold this and little else
     pins: tuple[tuple[str, str], ...] = ()  # files, each with its pattern
+    minimums: tuple[tuple[str, str], ...] = ()  # like pins, but only for an action that names one
     old_settings: tuple[str, str] = ("", "")  # files that are for this version unless they name one
     uses_newest: bool = False  # of the versions that a job installs, and not the last one
     aliases: str = ""  # its other names in `.tool-versions`, `mise.toml` and system packages
@@ -51,6 +52,7 @@ class Toolchain:
 _WHOLE_FILE = r"\A(?:\s*+#.*+)*+\s*+([^\s#\[]++)(?:\s*+#.*+)*+\s*+\Z"
 _TAG = r":(\d+(?:\.\d+)*)?.*"
 _SDK_VERSION = r'"sdk"\s*:\s*\{[^}]{0,500}?"version"\s*:\s*"'
+_GO_FILES = "go.mod go.work"
 _GOLANGCI_SETTINGS = ".golangci.yml .golangci.yaml .golangci.toml .golangci.json"
 _CHANNEL = r"""^channel *= *["']([^"']+)"""
 # conda-forge has no Composer, so the sandbox downloads it from its makers.
@@ -78,7 +80,9 @@ TOOLCHAINS = (
         version_flag="version",
         actions={"actions/setup-go": "go-version"},
         images=(rf"(?:golang|cimg/go){_TAG}",),
-        pins=(("go.mod go.work", r"^toolchain go(\S+)"), ("go.mod go.work", r"^go (\S+)")),
+        # Before 1.21, the `go` line named a language version, and many projects need a newer Go.
+        pins=((_GO_FILES, r"^toolchain go(\S+)"), (_GO_FILES, r"^go (1\.(?!20)[2-9]\d\S*)")),
+        minimums=((_GO_FILES, r"^go (\S+)"),),
         aliases="golang",
         installs_into="{home}/go/bin",
     ),
