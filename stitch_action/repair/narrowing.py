@@ -33,6 +33,7 @@ def narrowed_script(project: Project, failed: Sequence[Diagnosis], *, is_sure: b
     if subset is None:
         return ""
     reading = project.read(project.check.run)
+    subset = subset.fitted_to(reading.commands)
     own = list(filter(subset.is_for, reading.commands))
     leaves_verdict_to_git = reading.writes and not subset.words
     if leaves_verdict_to_git or not (own or is_sure):
@@ -45,11 +46,15 @@ def narrowed_script(project: Project, failed: Sequence[Diagnosis], *, is_sure: b
     return script or _by_variable(project, subset)
 
 
-def naming_tests(failed: Sequence[Diagnosis]) -> str:
+def naming_tests(project: Project, failed: Sequence[Diagnosis]) -> str:
     """Shell lines that have the runners that failed run every test afresh, and name each."""
     reporters = dict.fromkeys(tools.tool_for_log(f.tool) for each in failed for f in each.failures)
-    ways = (tool.narrowing for tool in reporters if tool)
-    return "".join(_export(way, ()) for way in ways if way and way.variable)
+    whole = (Subset(tool, tool.narrowing) for tool in reporters if tool and tool.narrowing)
+    return "".join(
+        _export(each.fitted_to(project.read(project.check.run).commands).narrowing, ())
+        for each in whole
+        if each.narrowing.variable
+    )
 
 
 def only_checks(reading: Reading) -> bool:

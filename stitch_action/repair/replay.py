@@ -11,12 +11,12 @@ from stitch_action.autofix import (
     cannot_judge,
     with_ci_versions,
 )
-from stitch_action.checks import Check, CommandResult, Runner
+from stitch_action.checks import Check, CommandResult
 from stitch_action.diagnosis import Log, diagnose, resolve_paths, same_failure
 from stitch_action.failures import Diagnosis
 from stitch_action.repair.failed_checks import FailedCheck
 from stitch_action.repair.missing import is_misspelt, missing_program, uninstalled_package
-from stitch_action.repair.narrowing import narrowed_script, only_checks
+from stitch_action.repair.narrowing import naming_tests, narrowed_script, only_checks
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.proof import fails_alike
 from stitch_action.repair.task import RepairTask
@@ -81,9 +81,9 @@ class Replay:
         if not (runner and logged) or self._task.evidence == "trace":
             return None
         for place, check in enumerate(self._ready):
-            project = Project(self._task.workspace, runner, check)
+            project = self._project(check)
             if script := narrowed_script(project, [logged], is_sure=len(self._ready) == 1):
-                run = self._rerun_with_ci_versions(runner, self.run_alone(check, script), script)
+                run = self._rerun_with_ci_versions(self.run_alone(check, script), script)
                 if not (run.failure and fails_alike(run.failure, logged)):
                     return None
                 self.checks[:] = self._ready
@@ -95,11 +95,10 @@ class Replay:
 
     def start(self) -> list[FailedCheck]:
         """Runs each check once. Returns those that count and fail."""
-        runner, failed = self._task.runner, []
+        failed = []
         ready, self.checks[:] = list(self.checks or self._ready), []
         for first in self._run(ready, "Running"):
-            assert runner
-            run = self._rerun_with_ci_versions(runner, first)
+            run = self._rerun_with_ci_versions(first)
             if run.failure and (obstacle := self._why_it_does_not_count(run, run.failure)):
                 problem = self._setup_problems.get(id(first.check))
                 name = run.check.name
@@ -122,8 +121,11 @@ class Replay:
 
     def narrowed(self, check: Check, failed: Sequence[Diagnosis]) -> str:
         """A script that runs only what failed in the check; "" if there is none."""
-        assert self._task.runner
-        return narrowed_script(Project(self._task.workspace, self._task.runner, check), failed)
+        return narrowed_script(self._project(check), failed)
+
+    def prelude(self, check: Check, failed: Sequence[Diagnosis]) -> str:
+        """Shell lines that have the whole check run its tests afresh, and name each."""
+        return naming_tests(self._project(check), failed)
 
     def run_alone(self, check: Check, script: str, prelude: str = "") -> CheckRun:
         """`script` stands in for the check's own, unless it is empty."""
@@ -159,6 +161,10 @@ class Replay:
                     ready.append(check)
         return ready
 
+    def _project(self, check: Check) -> Project:
+        assert self._task.runner
+        return Project(self._task.workspace, self._task.runner, check)
+
     def _run(
         self, checks: Sequence[Check], verb: str, prelude: str = "", narrowed: str = ""
     ) -> list[CheckRun]:
@@ -173,7 +179,7 @@ class Replay:
                 outcomes.append(runner.run(replace(check, run=script)))
         return [
             self._run([run.check], verb, prelude)[0]
-            if not narrowed and self._switches_script(runner, run)
+            if not narrowed and self._switches_script(run)
             else run
             for run in map(self._read, checks, outcomes)
         ]
@@ -185,7 +191,7 @@ class Replay:
         found = diagnose(outcome.output, baseline=self._task.green_log, command=check.run)
         return CheckRun(check, outcome, resolve_paths(found, self.files, check.cwd))
 
-    def _switches_script(self, runner: Runner, run: CheckRun) -> bool:
+    def _switches_script(self, run: CheckRun) -> bool:
         """CI sees a patch committed, while here `git diff --exit-code` would fail on the patch
         itself. From its first failure on, such a check runs as if the patch were committed."""
         is_started = missing_program(run.outcome) is None
@@ -194,19 +200,15 @@ class Replay:
         check, failure = run.check, CheckFailure(run.failure, run.outcome.output)
         if failure.is_only_tests_or_types or run.failure.error_type.is_transient:
             return False
-        project = Project(self._task.workspace, runner, check)
-        self._scripts[id(check)] = as_committed(project, failure)
+        self._scripts[id(check)] = as_committed(self._project(check), failure)
         return self._scripts[id(check)] != check.run
 
-    def _rerun_with_ci_versions(
-        self, runner: Runner, run: CheckRun, narrowed: str = ""
-    ) -> CheckRun:
+    def _rerun_with_ci_versions(self, run: CheckRun, narrowed: str = "") -> CheckRun:
         """Another release of a formatter judges by other rules, or refuses the command."""
         logged = None if self._task.evidence == "trace" else self._task.diagnosis
-        project = Project(self._task.workspace, runner, run.check)
         # A run on the log's own files cannot show that this release would blame others too.
         seen = None if narrowed else run.failure
-        check = with_ci_versions(project, logged, seen, run.outcome.output)
+        check = with_ci_versions(self._project(run.check), logged, seen, run.outcome.output)
         if check is None or self._missing_program(run) is not None:
             return run
         again = self._run([check], "With CI's releases, running", narrowed=narrowed)[0]
@@ -245,9 +247,8 @@ class Replay:
         return f"`{package}`, which is not installed here" if package else ""
 
     def _missing_program(self, run: CheckRun) -> str | None:
-        program, runner = missing_program(run.outcome), self._task.runner
-        project = runner and Project(self._task.workspace, runner, run.check)
-        return None if program and project and is_misspelt(project, program) else program
+        program = missing_program(run.outcome)
+        return None if program and is_misspelt(self._project(run.check), program) else program
 
 
 def cannot_run(name: str, obstacle: str) -> str:

@@ -7,7 +7,7 @@ file only if the project has it.
 import posixpath
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stitch_action import tools
 from stitch_action.autofix.failure import tool_behind
@@ -27,8 +27,8 @@ _PLAIN_PATH = re.compile(r"\w[\w./@+-]*", re.ASCII)
 class Subset:
     tool: Tool
     narrowing: Narrowing
-    words: Sequence[str]  # those that select the tests; none for a linter
-    paths: Sequence[str]  # from the top of the checkout; none if the tool takes none
+    words: Sequence[str] = ()  # those that select the tests; none for a linter
+    paths: Sequence[str] = ()  # from the top of the checkout; none if the tool takes none
 
     def is_for(self, command: Command) -> bool:
         if command.is_wrapper or not command.words:
@@ -37,6 +37,13 @@ class Subset:
             return tools.tool_for(command.work) is self.tool
         text = " ".join([syntax.program(command.work[0]), *command.work[1:]])
         return bool(re.match(rf"(?:{self.narrowing.command})(?!\S)", text))
+
+    def fitted_to(self, commands: Sequence[Command]) -> "Subset":
+        """Without the options that its commands have. An old Go refuses one that is repeated."""
+        given = [set(command.work) for command in commands if self.is_for(command)]
+        present = set.intersection(*given) if given else set()
+        options = " ".join(each for each in self.narrowing.options.split() if each not in present)
+        return replace(self, narrowing=self.narrowing._replace(options=options))
 
 
 def subset_for(failed: Sequence[Diagnosis], files: Collection[str], cwd: str) -> Subset | None:

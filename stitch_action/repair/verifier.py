@@ -13,7 +13,6 @@ from stitch_action.repair import proof
 from stitch_action.repair.base_failures import BaseFailures
 from stitch_action.repair.failed_checks import FailedCheck, combined_diagnosis
 from stitch_action.repair.missing import missing_interpreter
-from stitch_action.repair.narrowing import naming_tests
 from stitch_action.repair.patch import PatchState
 from stitch_action.repair.replay import CheckRun, Known, Part, Replay
 from stitch_action.repair.task import RepairTask
@@ -257,7 +256,7 @@ class Verifier:
         failures = [each for each in fixed if proof.may_be_flaky(each)]
         if not failures:
             return None
-        whole, script = naming_tests(failures), self._narrowed(check, failures)
+        whole, script = self._replay.prelude(check, failures), self._narrowed(check, failures)
         passes_needed = 1
         if script or check is not self._replay.checks[0]:
             quick = self._replay.run_alone(check, script, "" if script else whole)

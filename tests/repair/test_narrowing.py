@@ -10,7 +10,7 @@ from stitch_action.checks import Check
 from stitch_action.config.settings import Overrides
 from stitch_action.failures import Diagnosis, ErrorType, FailureInfo
 from stitch_action.git.folder_workspace import FolderWorkspace
-from stitch_action.repair.narrowing import narrowed_script
+from stitch_action.repair.narrowing import naming_tests, narrowed_script
 from tests.repair.projects import (
     BROKEN,
     RIGHT,
@@ -37,6 +37,7 @@ FILES = {
 }
 PYTEST = ("pytest", "tests/test_a.py::A::test_x[1]", "src/a.py")
 JEST = ("jest", "cart \u203a adds $(x)", "test/a.js")
+GO_TEST = ("go test", "TestX/a b", "p_test.go")
 LINT = ("flake8", "", "src/a.py")
 
 
@@ -45,10 +46,10 @@ def narrowed(tmp_path_factory):
     repo = Repo.create(tmp_path_factory.mktemp("project"))
     repo.commit(FILES)
 
-    def script(check, tool, test, path):
+    def script(check, tool, test, path, how=narrowed_script):
         failure = FailureInfo(test, path, tool=tool)
         diagnosis = Diagnosis(ErrorType.LOGIC_ERROR, 1, (failure,), "", "")
-        return narrowed_script(Project(workspace, None, Check("", check)), [diagnosis])
+        return how(Project(workspace, None, Check("", check)), [diagnosis])
 
     with FolderWorkspace(repo.path) as workspace:
         yield script
@@ -92,11 +93,8 @@ def narrowed(tmp_path_factory):
             ("node:test", "adds", "test/a.js"),
             "node --test --test-name-pattern=adds ./test/a.js",
         ),
-        (
-            "go test ./...",
-            ("go test", "TestX/a b", "p_test.go"),
-            "go test ./p '-run=^(TestX)$' -count=1 -v",
-        ),
+        ("go test ./...", GO_TEST, "go test ./p '-run=^(TestX)$' -count=1 -v"),
+        ("go test -v", GO_TEST, "go test -v '-run=^(TestX)$' -count=1 ./p"),
         ("cargo test -- -q", ("cargo test", "a::b", ""), "cargo test -- -q a::b"),
         ("./gradlew build", ("gradle", "A > b()", ""), "./gradlew build test --tests=A.b"),
         ("make all && ctest", ("ctest", "a-b", ""), "make all && ctest -R '^(a.b)$'"),
@@ -108,6 +106,18 @@ def narrowed(tmp_path_factory):
 )
 def test_how_a_check_is_narrowed(narrowed, check, failure, last_line):
     assert narrowed(check, *failure).rpartition("\n")[2] == last_line
+
+
+@pytest.mark.parametrize(
+    ("check", "flags"),
+    [
+        ("go test -v ./...", "' -count=1'"),
+        ("go build -v ./... && go test ./...", "' -count=1 -v'"),
+        ("go test -v ./p && go test .", "' -count=1 -v'"),
+    ],
+)
+def test_a_second_pass_repeats_no_option_of_the_tests(narrowed, check, flags):
+    assert narrowed(check, *GO_TEST, how=naming_tests).splitlines()[0].endswith(flags)
 
 
 @pytest.mark.parametrize("text", ["$(touch x)", "' or '", "--config=x", "; x", "\u00e9 `x`", "@x"])
