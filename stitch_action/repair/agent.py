@@ -122,7 +122,8 @@ class ModelAgent:
         self._calls_left -= 1
         turn = len(self._messages) // 2
         self.progress(f"Asking the {role} model" + (f", round {turn}" if turn > 1 else ""))
-        answer = self.client.ask(role, self._messages, cache=turn > 1)
+        # Caching pays if one reply in four leads to another turn with the same model.
+        answer = self.client.ask(role, self._messages, cache=turn > 1 or role == "heavy")
         self._messages.append(answer)
         return read_reply(answer.content)
 

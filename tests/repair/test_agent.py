@@ -21,6 +21,12 @@ def test_looking_around_wastes_no_attempt(broken):
     assert {"far.py", "docs/notes.md"} < set(done.result.files_sent)
 
 
+def test_the_first_prompt_is_cached_for_the_turn_that_may_follow(broken):
+    done = repair(broken, [RIGHT], overrides=Overrides(provider="anthropic"))
+    assert "cache_control" in done.requests[0]
+    assert "cache_control" not in done.opinion_requests[0]
+
+
 def test_a_nul_in_a_request_is_left_out(broken):
     done = repair(broken, ["GREP def\0 add", RIGHT], overrides=ONE_ATTEMPT)
     assert done.outcome == ("fixed", "local")
