@@ -529,6 +529,40 @@ def test_the_whole_row_of_a_case_that_the_log_names_is_shown(repo):
     assert [n for n in range(99) if f"value{n}_" in prompt] == [4]
 
 
+@pytest.mark.parametrize(
+    "test", ["a.test.js > sums > adds number 4", "TestAll/adds_number_4", "test_all[adds number 4]"]
+)
+@pytest.mark.parametrize(
+    ("path", "row"),
+    [
+        (
+            "test-suite/all.test.json",
+            '{{\n  "name": "adds number {0}",\n{1}  "out": "value{0}_"\n}},\n',
+        ),
+        ("tests/cases.yml", "- name: adds number {0}\n{1}  out: value{0}_\n"),
+    ],
+)
+def test_a_case_is_found_in_a_data_file_by_its_title(repo, test, path, row):
+    rows = "".join(row.format(n, '  "more": 1,\n' * 6) for n in range(100))
+    repo.commit({path: rows, "a.test.js": "runAll();\n", "a.js": "export const a = 1;\n"})
+    repo.write({"a.js": "export const a = 2;\n"})
+    failure = FailureInfo(test, "a.test.js", 1)
+    diagnosis = Diagnosis(ErrorType.LOGIC_ERROR, 0.9, (failure,), "1 failed", "f")
+    prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnosis).requests[0].prompt
+    assert [n for n in range(4, 99) if f"value{n}_" in prompt] == [4]
+
+
+def test_a_long_test_that_fails_at_no_line_is_shown_whole(repo):
+    output = "".join(f"\t// row {n} of the expected output\n" for n in range(130))
+    example = f"package a\n\nfunc ExampleSum() {{\n\tSum()\n\n\t// Output:\n{output}}}\n"
+    repo.commit({"a_test.go": example, "a.go": "package a\n\nfunc Sum() {}\n"})
+    repo.write({"a.go": "package a\n\nfunc Sum() { print(1) }\n"})
+    got = "".join(f"line {n} of what the example printed\n" for n in range(40))
+    log = f"--- FAIL: ExampleSum (0.00s)\ngot:\n{got}want:\nrow 0\nFAIL\n"
+    prompt = repair(repo, ["NO_CHANGE"], [], diagnosis=diagnose(log)).requests[0].prompt
+    assert "// row 80 of" in prompt
+
+
 @pytest.mark.parametrize("check", ["python -m pytest", "python -m unittest"])
 def test_frames_in_libraries_are_left_out_of_the_log(repo, check):
     test = (

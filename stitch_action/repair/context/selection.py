@@ -114,7 +114,7 @@ class Selection:
                 continue  # its first line comes with any of its members
             if snippet.focus or not is_generated(snippet.path, head):
                 nearest.setdefault(snippet.path, snippet.distance)
-                fails = bool(snippet.focus) and is_test_file(snippet.path)
+                fails = is_test_file(snippet.path) and bool(snippet.focus or not snippet.distance)
                 take = partial(self._take_snippet, snippet)
                 yield _Candidate(snippet.distance, take, fails and not self.tests_are_brief)
         for path, near in nearest.items():

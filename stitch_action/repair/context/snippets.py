@@ -17,7 +17,7 @@ from stitch_action.redaction import is_source_code
 from stitch_action.repair.context.code_map import CodeMap, FoundDefinition
 from stitch_action.repair.context.names import Names, missing_names
 from stitch_action.repair.context.outline import Definition, LineRange
-from stitch_action.repair.context.table_rows import TableRows
+from stitch_action.repair.context.table_rows import TableRows, titles_in_data
 from stitch_action.repair.sources import Hit, Sources, is_prose
 
 MAX_VISITS = 300
@@ -81,6 +81,8 @@ class SnippetFinder:
                 self.add_place(path, line, 0.5 if is_at_an_end else 1.5)
         for failure in failures:
             self._find_rows(failure)
+        for hit in titles_in_data(failures, self._sources):
+            self.add_lines(hit.path, hit.line, self._table_rows(hit.path).at(hit.line))
         # The rest of a log also names warnings and passing tests.
         distance = 5 if self._snippets else 0.5
         for path, line in self._places(f"{evidence}\n{self._diagnosis.excerpt}"):

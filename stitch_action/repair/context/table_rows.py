@@ -1,17 +1,44 @@
-"""Finds a failing case in a test that holds a table of them."""
+"""Finds a failing case in a table of them, which a test or its data holds."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from stitch_action.failures import FailureInfo
+from stitch_action.guard.roles import is_test_data
+from stitch_action.languages import is_test_file
 from stitch_action.repair.context.outline import LineRange
+from stitch_action.repair.sources import Hit, Sources
 
 MAX_ROW_LINES = 40
 MAX_VALUES, MAX_ROWS = 2, 4  # a value in more rows is too common to tell
 MAX_REPORT_CHARS = 4000
-MIN_VALUE_CHARS = 3
+MAX_CASES, MAX_HITS = 8, 60
+MIN_VALUE_CHARS, MIN_TITLE_CHARS = 3, 8
 _STRING = re.compile(r"""(["'`])(.{1,200}?)\1""")
+
+_TITLE = re.compile(r".*?\[(.+)\]|.* [>\u203a] (.+)|\w+/(?:.*/)?(.+)")
+
+
+def titles_in_data(failures: Sequence[FailureInfo], sources: Sources) -> list[Hit]:
+    """Where the failed cases are named, if not in the files that run them."""
+    titles = [title for each in failures[:MAX_CASES] for title in _foreign_titles(each, sources)]
+    patterns = [word for title in titles for word in ("-e", title)]
+    hits = sources.search("-w", "-F", *patterns, limit=MAX_HITS) if titles else []
+    hits = [hit for hit in hits if is_test_file(hit.path) or is_test_data(hit.path)]
+    endings = (re.compile(rf"""{re.escape(title)}(?:["']|\s*$)""") for title in titles)
+    by_title = ([hit for hit in hits if ending.search(hit.text)] for ending in endings)
+    return [hit for own in by_title if len(own) <= MAX_ROWS for hit in own]
+
+
+def _foreign_titles(failure: FailureInfo, sources: Sources) -> list[str]:
+    """The ways to spell the end of a test's name, unless the test's own file has one."""
+    found = _TITLE.fullmatch(failure.test_name[:400])
+    title = "".join(found.groups("")) if found else ""
+    spellings = list(dict.fromkeys([title, title.replace("_", " ")]))  # Go writes `_`
+    code = sources.lines_if_any(failure.file_path)
+    is_foreign = not any(each in line for line in code for each in spellings)
+    return spellings if len(title) >= MIN_TITLE_CHARS and is_foreign else []
 
 
 class TableRows:
@@ -36,6 +63,9 @@ class TableRows:
         ]
         return self._row_around(-max(titles)[1], table) if titles else None
 
+    def at(self, line: int) -> LineRange:
+        return self._row_around(line, (1, len(self._lines)))
+
     def with_values_of(self, failure: FailureInfo) -> list[tuple[int, LineRange]]:
         """The lines with the longest strings that a failure repeats, each with its row."""
         code = {line.strip() for line in self._lines}
@@ -49,7 +79,7 @@ class TableRows:
             if re.search(rf"(?<![\w./]){re.escape(value)}(?![\w/]|\.\w)", report)
         ]
         return [
-            (number, self._row_around(number, (1, len(self._lines))))
+            (number, self.at(number))
             for value in sorted(values, key=len, reverse=True)[:MAX_VALUES]
             for number in self._numbers[value]
         ]
