@@ -22,7 +22,8 @@ from stitch_action.text import listed
 MAX_BYTES = 40_000
 FEW_MENTIONS = 12
 # Where the fault may be anywhere, the nearest code gets more room: a second request costs more.
-EXTRA_BYTES, EXTRA_CANDIDATES = 4800, 25
+# With a reply and a second opinion, such a prompt should still take under 4,000 tokens.
+EXTRA_BYTES, EXTRA_CANDIDATES = 4300, 25
 IMPORTS_DISTANCE, WHOLE_FILE_DISTANCE = 2.0, 4.0  # for a test file that is out of date
 SHORT_FILE_BYTES = 7000
 _SECTION_BYTES = 70  # its tags, less the path
