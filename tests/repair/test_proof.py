@@ -216,6 +216,21 @@ def test_a_save_on_the_patched_line_leaves_the_diff_unapplied(broken):
     assert "+    return a + b" in result["diff"]
 
 
+@pytest.mark.parametrize(
+    "test",
+    [
+        "class AddTest(unittest.TestCase):\n    def test_add(self):\n        for n in (1, 2):\n"
+        "            with self.subTest(n=n):\n                self.assertEqual(add(0, n), n)\n",
+        "def test_add(subtests):\n    for n in (1, 2):\n"
+        "        with subtests.test('sum', n=n):\n            assert add(0, n) == n\n",
+    ],
+    ids=["unittest", "fixture"],
+)
+def test_failed_subtests_are_not_missed_in_the_passing_run(repo, test):
+    repo.commit(BROKEN | {"test_calc.py": f"import unittest\nfrom calc import add\n{test}"})
+    assert repair(repo, [RIGHT], [PYTEST], ONE_ATTEMPT).outcome == ("fixed", "local")
+
+
 @pytest.mark.real
 def test_go_does_not_answer_the_second_pass_from_its_cache(repo, runs):
     test = (

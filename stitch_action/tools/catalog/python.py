@@ -29,7 +29,10 @@ TOOLS = (
         ),
         settings="pytest.ini .pytest.ini pytest.toml .pytest.toml",
         changed_only=("pytest.ini pyproject.toml setup.cfg tox.ini", r"--(testmon|picked)\b"),
-        tallies=(r"^=* ?(?P<counts>(?:\d+ \w+(?: \w+)?, )*\d+ \w+|no tests ran) in [\d.]+ ?s",),
+        tallies=(
+            r"^=* ?(?P<counts>(?:\d+ \w+(?: \w+)?, )*\d+ \w+(?: \w+)?|no tests ran) in [\d.]+ ?s",
+            r"^(?P<dropped>SUBFAILED)[\[(].* \S+::",  # a subtest is counted only when it fails
+        ),
         passed_test=r"^(?P<name>\S+::.+?) PASSED\b|^(?:\[gw\d+\] .*)?PASSED (?P<name>\S+::.*\S)",
         narrowing=Narrowing(
             r"(?:[^\[]*::|[A-Z]\w*\.)?(\w+)(?:\[.*)?",
