@@ -66,3 +66,13 @@ def test_skipped_subtests_are_not_taken_for_a_run_of_no_tests():
     failed = diagnose(fixture("unittest").replace("skipped=1", "skipped=160"))
     assert not doubt_about_pass(failed, "Ran 77 tests in 0.1s\n\nOK (skipped=160)")
     assert "ran no tests" in doubt_about_pass(failed, "Ran 77 tests in 0.1s\n\nOK (skipped=77)")
+
+
+def test_a_hook_that_mocha_counts_as_failing_is_no_test():
+    failed = diagnose(
+        '  cart\n    \u2714 adds\n    1) "after all" hook for "adds"\n\n'
+        '  1 passing (14ms)\n  1 failing\n\n  1) cart\n       "after all" hook for "adds":\n'
+        "     Error: closed twice\n      at Context.<anonymous> (a.js:1:68)\n"
+    )
+    assert failed.tests_run == 1
+    assert not doubt_about_pass(failed, "  cart\n    \u2714 adds\n\n  1 passing (9ms)\n")

@@ -98,7 +98,10 @@ TOOLS = (
             r'(?!.*" hook\b)(.+)', lambda names: [f"--grep={any_of(names)}"], takes="files"
         ),
         settings=".mocharc* mocha.opts",
-        tallies=(r"^\s+(?P<counts>\d+ (?:passing|failing))(?: \(\w+\))?$",),
+        tallies=(
+            r"^\s+(?P<counts>\d+ (?:passing|failing))(?: \(\w+\))?$",
+            r'^ +(?:\d+\) )?(?P<dropped>"(?:before|after) (?:all|each)" hook).*:$',
+        ),
         passed_test=_TICKED,
         logs=(
             Format(
