@@ -16,7 +16,6 @@ MAX_REPORT_CHARS = 4000
 MAX_CASES, MAX_HITS = 8, 60
 MIN_VALUE_CHARS, MIN_TITLE_CHARS = 3, 8
 _STRING = re.compile(r"""(["'`])(.{1,200}?)\1""")
-
 _TITLE = re.compile(r".*?\[(.+)\]|.* [>\u203a] (.+)|\w+/(?:.*/)?(.+)")
 
 
