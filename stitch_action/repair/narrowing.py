@@ -33,7 +33,7 @@ def narrowed_script(project: Project, failed: Sequence[Diagnosis], *, is_sure: b
     if subset is None:
         return ""
     reading = project.read(project.check.run)
-    subset = subset.fitted_to(reading.commands)
+    subset = subset.without_options_of(reading.commands)
     own = list(filter(subset.is_for, reading.commands))
     leaves_verdict_to_git = reading.writes and not subset.words
     if leaves_verdict_to_git or not (own or is_sure):
@@ -49,12 +49,13 @@ def narrowed_script(project: Project, failed: Sequence[Diagnosis], *, is_sure: b
 def naming_tests(project: Project, failed: Sequence[Diagnosis]) -> str:
     """Shell lines that have the runners that failed run every test afresh, and name each."""
     reporters = dict.fromkeys(tools.tool_for_log(f.tool) for each in failed for f in each.failures)
-    whole = (Subset(tool, tool.narrowing) for tool in reporters if tool and tool.narrowing)
-    return "".join(
-        _export(each.fitted_to(project.read(project.check.run).commands).narrowing, ())
-        for each in whole
-        if each.narrowing.variable
-    )
+    lines = ""
+    for tool in reporters:
+        if tool and tool.narrowing and tool.narrowing.variable:
+            commands = project.read(project.check.run).commands
+            all_tests = Subset(tool, tool.narrowing).without_options_of(commands)
+            lines += _export(all_tests.narrowing, ())
+    return lines
 
 
 def only_checks(reading: Reading) -> bool:

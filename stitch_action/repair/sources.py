@@ -3,7 +3,7 @@
 import io
 import re
 import tokenize
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -118,6 +118,11 @@ class Sources:
             return self.lines(path)
         except (FixError, OSError):
             return []
+
+    def search_words(self, words: Iterable[str], *, limit: int) -> list[Hit]:
+        """The lines that hold any of these, as a whole word or phrase."""
+        patterns = [part for word in words for part in ("-e", word)]
+        return self.search("-w", "-F", *patterns, limit=limit) if patterns else []
 
     def search(
         self, *grep_arguments: str, limit: int, only: Callable[[str], bool] = lambda line: True

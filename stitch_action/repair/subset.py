@@ -38,8 +38,8 @@ class Subset:
         text = " ".join([syntax.program(command.work[0]), *command.work[1:]])
         return bool(re.match(rf"(?:{self.narrowing.command})(?!\S)", text))
 
-    def fitted_to(self, commands: Sequence[Command]) -> "Subset":
-        """Without the options that its commands have. An old Go refuses one that is repeated."""
+    def without_options_of(self, commands: Sequence[Command]) -> "Subset":
+        """Drops those that all of the tool's commands have: an old Go refuses a repeated one."""
         given = [set(command.work) for command in commands if self.is_for(command)]
         present = set.intersection(*given) if given else set()
         options = " ".join(each for each in self.narrowing.options.split() if each not in present)

@@ -226,7 +226,7 @@ def test_a_save_on_the_patched_line_leaves_the_diff_unapplied(broken):
     ],
     ids=["unittest", "fixture"],
 )
-def test_failed_subtests_are_not_missed_in_the_passing_run(repo, test):
+def test_a_fix_for_failed_subtests_is_proven(repo, test):
     repo.commit(BROKEN | {"test_calc.py": f"import unittest\nfrom calc import add\n{test}"})
     assert repair(repo, [RIGHT], [PYTEST], ONE_ATTEMPT).outcome == ("fixed", "local")
 

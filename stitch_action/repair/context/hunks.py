@@ -59,8 +59,7 @@ def stale_expectations(source: Sequence[Hunk], sources: Sources) -> list[Hit]:
         kept = " ".join(_STRING.findall("\n".join(sources.lines_if_any(hunk.path))))
         words = re.findall(r"[A-Za-z]\w+", " ".join(_STRING.findall(removed)))
         gone += [word for word in words if not re.search(rf"\b{word}\b", kept)]
-    patterns = [part for word in list(dict.fromkeys(gone))[:5] for part in ("-e", word)]
-    hits = sources.search("-w", "-F", *patterns, limit=MAX_STALE + 1) if patterns else []
+    hits = sources.search_words(list(dict.fromkeys(gone))[:5], limit=MAX_STALE + 1)
     in_tests = [hit for hit in hits if is_test_file(hit.path) or is_test_data(hit.path)]
     return in_tests if len(hits) <= MAX_STALE else []  # or the word is too common to tell
 

@@ -239,8 +239,7 @@ class SnippetFinder:
         self.missing = names = missing_names(messages or self._diagnosis.excerpt)[:4]
         if not names:
             return
-        patterns = [word for name in names for word in ("-e", name)]
-        hits = self._sources.search("-w", "-F", *patterns, limit=MAX_MENTIONS)
+        hits = self._sources.search_words(names, limit=MAX_MENTIONS)
         self.mentions = [hit for hit in hits if is_source_code(hit.path)]
         self._add_definitions(hits, names, 1)
         for name in names:

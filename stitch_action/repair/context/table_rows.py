@@ -16,28 +16,28 @@ MAX_REPORT_CHARS = 4000
 MAX_CASES, MAX_HITS = 8, 60
 MIN_VALUE_CHARS, MIN_TITLE_CHARS = 3, 8
 _STRING = re.compile(r"""(["'`])(.{1,200}?)\1""")
+# A case's title, as in `test[title]`, `suite > title` or Go's `Test/title`.
 _TITLE = re.compile(r".*?\[(.+)\]|.* [>\u203a] (.+)|\w+/(?:.*/)?(.+)")
 
 
 def titles_in_data(failures: Sequence[FailureInfo], sources: Sources) -> list[Hit]:
     """Where the failed cases are named, if not in the files that run them."""
-    titles = [title for each in failures[:MAX_CASES] for title in _foreign_titles(each, sources)]
-    patterns = [word for title in titles for word in ("-e", title)]
-    hits = sources.search("-w", "-F", *patterns, limit=MAX_HITS) if titles else []
+    titles = [title for each in failures[:MAX_CASES] for title in _titles_to_find(each, sources)]
+    hits = sources.search_words(titles, limit=MAX_HITS)
     hits = [hit for hit in hits if is_test_file(hit.path) or is_test_data(hit.path)]
     endings = (re.compile(rf"""{re.escape(title)}(?:["']|\s*$)""") for title in titles)
     by_title = ([hit for hit in hits if ending.search(hit.text)] for ending in endings)
     return [hit for own in by_title if len(own) <= MAX_ROWS for hit in own]
 
 
-def _foreign_titles(failure: FailureInfo, sources: Sources) -> list[str]:
+def _titles_to_find(failure: FailureInfo, sources: Sources) -> list[str]:
     """The ways to spell the end of a test's name, unless the test's own file has one."""
     found = _TITLE.fullmatch(failure.test_name[:400])
     title = "".join(found.groups("")) if found else ""
     spellings = list(dict.fromkeys([title, title.replace("_", " ")]))  # Go writes `_`
     code = sources.lines_if_any(failure.file_path)
-    is_foreign = not any(each in line for line in code for each in spellings)
-    return spellings if len(title) >= MIN_TITLE_CHARS and is_foreign else []
+    is_in_own_file = any(each in line for line in code for each in spellings)
+    return spellings if len(title) >= MIN_TITLE_CHARS and not is_in_own_file else []
 
 
 class TableRows:

@@ -25,7 +25,7 @@ class Toolchain:
     actions: Mapping[str, str] = field(default_factory=dict)  # each one's input; `@` is its ref
     images: tuple[str, ...] = ()  # patterns for `name:tag` that hold this and little else
     pins: tuple[tuple[str, str], ...] = ()  # files, each with its pattern
-    minimums: tuple[tuple[str, str], ...] = ()  # like pins, but only for an action that names one
+    minimums: tuple[tuple[str, str], ...] = ()  # pins only where a set-up action names the file
     old_settings: tuple[str, str] = ("", "")  # files that are for this version unless they name one
     uses_newest: bool = False  # of the versions that a job installs, and not the last one
     aliases: str = ""  # its other names in `.tool-versions`, `mise.toml` and system packages
